@@ -270,12 +270,11 @@ class ClassSpectrum {
   /// A closed class of period d has the d-th roots of unity as eigenvalues, once each.
   void place_lasting_modes() {
     using std::abs;
-    using std::acos;
     using std::cos;
     using std::sin;
     for (Index k = 0; k < std::min(period_, count_ + 1); ++k) {
       const Index turns = k % 2 == 0 ? -k / 2 : (k + 1) / 2;
-      const Scalar angle = 2 * acos(Scalar(-1)) * Scalar(turns) / Scalar(period_);
+      const Scalar angle = 2 * half_turn<Scalar>() * Scalar(turns) / Scalar(period_);
       const Complex root(cos(angle), 2 * turns == period_ ? Scalar(0) : Scalar(sin(angle)));
       Mode<Scalar> exact = Mode<Scalar>::of(time_, Scalar(1) - root, Scalar(0));
       exact.lasting = true;

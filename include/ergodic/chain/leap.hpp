@@ -42,10 +42,9 @@ template <Real Scalar>
 /// The first Chebyshev coefficients of `function` on [0, 1], from twice as many of its values.
 template <Real Scalar, class Function>
 [[nodiscard]] std::vector<Scalar> chebyshev_coefficients(const Function& function, int terms) {
-  using std::acos;
   using std::cos;
   const int nodes = 2 * terms;
-  const Scalar angle = acos(Scalar(-1)) / Scalar(2 * nodes);
+  const Scalar angle = half_turn<Scalar>() / Scalar(2 * nodes);
   std::vector<Scalar> coefficients(terms);
   for (int j = 0; j < nodes; ++j) {
     const Scalar value = function(Scalar((1 + cos(angle * Scalar(2 * j + 1))) / 2)) / Scalar(nodes);

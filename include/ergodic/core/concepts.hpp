@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -42,6 +43,13 @@ template <Real Scalar>
 template <Real Scalar>
 [[nodiscard]] Scalar tiniest() {
   return std::numeric_limits<Scalar>::min();
+}
+
+/// The number pi, under a name that no stationary law has.
+template <Real Scalar>
+[[nodiscard]] Scalar half_turn() {
+  using std::acos;
+  return acos(Scalar(-1));
 }
 
 /// False for NaN and for both infinities.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 #include <ergodic/core/concepts.hpp>
 
 namespace ergodic {
@@ -34,6 +37,30 @@ template <Real Scalar>
 template <Real Scalar>
 [[nodiscard]] Enclosure<Scalar> around(const Scalar& value, const Scalar& error) {
   return {Scalar(value - error), value, Scalar(value + error)};
+}
+
+/// The enclosure with each end moved out by `absolute` plus `relative` times its size.
+template <Real Scalar>
+[[nodiscard]] Enclosure<Scalar> widened(Enclosure<Scalar> x, const Scalar& relative,
+                                        const Scalar& absolute = Scalar(0)) {
+  using std::abs;
+  const Scalar share = relative + 2 * epsilon<Scalar>();
+  x.lower -= abs(x.lower) * share + absolute;
+  x.upper += abs(x.upper) * share + absolute;
+  return x;
+}
+
+/// What `x` and `other` both say, with the value of `x`. An end that adds nothing adds no chance.
+template <Real Scalar>
+[[nodiscard]] Enclosure<Scalar> intersection(Enclosure<Scalar> x, const Enclosure<Scalar>& other) {
+  if (other.lower > x.lower || other.upper < x.upper) {
+    x.miss_chance += other.miss_chance;
+  }
+  // Written so that an end that is NaN gives way.
+  x.lower = x.lower > other.lower ? x.lower : other.lower;
+  x.upper = x.upper < other.upper ? x.upper : other.upper;
+  x.value = std::min(x.value > x.lower ? x.value : x.lower, x.upper);
+  return x;
 }
 
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 #include <ergodic/core/concepts.hpp>
 
@@ -136,6 +137,9 @@ class Wide {
   Scalar mantissa_{0};
   std::int64_t exponent_ = zero_exponent;
 };
+
+template <Real Scalar>
+using WideVector = std::vector<Wide<Scalar>>;
 
 /// The plain scalar behind `Scalar` or `Wide<Scalar>`.
 template <Real Scalar>

@@ -68,10 +68,4 @@ struct Complex {
   }
 };
 
-template <Real Scalar>
-[[nodiscard]] Scalar half_turn() {
-  using std::acos;
-  return acos(Scalar(-1));
-}
-
 }  // namespace ergodic::detail

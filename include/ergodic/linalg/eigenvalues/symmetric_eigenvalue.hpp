@@ -12,30 +12,6 @@ namespace ergodic::detail {
 /// The most rows of a matrix that is made dense for the sake of a certificate.
 inline constexpr Index largest_made_dense = 2000;
 
-/// The enclosure with each end moved out by `absolute` plus `relative` times its size.
-template <Real Scalar>
-[[nodiscard]] Enclosure<Scalar> widened(Enclosure<Scalar> x, const Scalar& relative,
-                                        const Scalar& absolute = Scalar(0)) {
-  using std::abs;
-  const Scalar share = relative + 2 * epsilon<Scalar>();
-  x.lower -= abs(x.lower) * share + absolute;
-  x.upper += abs(x.upper) * share + absolute;
-  return x;
-}
-
-/// What `x` and `other` both say, with the value of `x`. An end that adds nothing adds no chance.
-template <Real Scalar>
-[[nodiscard]] Enclosure<Scalar> intersection(Enclosure<Scalar> x, const Enclosure<Scalar>& other) {
-  if (other.lower > x.lower || other.upper < x.upper) {
-    x.miss_chance += other.miss_chance;
-  }
-  // Written so that an end that is NaN gives way.
-  x.lower = x.lower > other.lower ? x.lower : other.lower;
-  x.upper = x.upper < other.upper ? x.upper : other.upper;
-  x.value = std::min(x.value > x.lower ? x.value : x.lower, x.upper);
-  return x;
-}
-
 /// The top eigenvalue of any symmetric map. Its upper end rests on a random start.
 template <Real Scalar>
 [[nodiscard]] Enclosure<Scalar> top_eigenvalue(const SymmetricMap<Scalar>& map,

@@ -14,9 +14,6 @@
 // What the Perron solvers share. docs/proofs/perron.md has the arguments.
 namespace ergodic::detail {
 
-template <Real Scalar>
-using WideVector = std::vector<Wide<Scalar>>;
-
 /// With a potential V, the matrix B = diag(e^V) (rates + diag(stay)) in discrete time, where
 /// stay + exit + leak is 1, and B = rates + diag(V - exit - leak) in continuous time. Its *root* is
 /// the logarithm of its top eigenvalue in the first case, and that eigenvalue in the second.
