@@ -27,6 +27,17 @@ target_include_directories(ergodic ${system} INTERFACE $<BUILD_INTERFACE:${PROJE
 target_compile_features(ergodic INTERFACE cxx_std_20)
 target_link_libraries(ergodic INTERFACE $<BUILD_INTERFACE:Eigen3::Eigen> $<INSTALL_INTERFACE:Eigen3::Eigen>)
 
+# The source is compiled as part of each target that links this, since Eigen's alignment must agree
+# with that target's flags.
+add_library(ergodic_compiled INTERFACE)
+add_library(ergodic::compiled ALIAS ergodic_compiled)
+set_target_properties(ergodic_compiled PROPERTIES EXPORT_NAME compiled)
+target_link_libraries(ergodic_compiled INTERFACE ergodic)
+target_compile_definitions(ergodic_compiled INTERFACE ERGODIC_COMPILED)
+target_sources(ergodic_compiled INTERFACE
+               $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/ergodic/compiled.cpp>
+               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/ergodic/compiled.cpp>)
+
 if(ERGODIC_INSTALL)
   include(tests/cmake/install.cmake)
 endif()

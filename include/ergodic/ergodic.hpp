@@ -86,3 +86,7 @@
 #include <ergodic/sampling/resampling.hpp>
 #include <ergodic/sampling/run_particles.hpp>
 #include <ergodic/sampling/weighted_sample.hpp>
+
+#ifdef ERGODIC_COMPILED
+#include <ergodic/compiled.hpp>
+#endif

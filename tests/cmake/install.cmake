@@ -7,7 +7,8 @@ set(generated ${PROJECT_BINARY_DIR}/package)
 
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-install(TARGETS ergodic EXPORT ergodic-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ergodic ergodic_compiled EXPORT ergodic-targets
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT ergodic-targets NAMESPACE ergodic:: DESTINATION ${package_dir})
 
 write_basic_package_version_file(${generated}/ergodic-config-version.cmake

@@ -51,7 +51,8 @@ function(ergodic_tidy name)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/*.cpp
-     ${PROJECT_SOURCE_DIR}/examples/*.cpp ${PROJECT_SOURCE_DIR}/docs/*.cpp)
+     ${PROJECT_SOURCE_DIR}/examples/*.cpp ${PROJECT_SOURCE_DIR}/docs/*.cpp
+     ${PROJECT_SOURCE_DIR}/include/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/compile_fail/[^/]*$")
 set(other_scalars ${sources})
 set(pattern "(_boost|/scalar_types[a-z_]*)_test\\.cpp$")

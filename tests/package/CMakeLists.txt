@@ -13,6 +13,11 @@ endif()
 add_executable(consumer main.cpp second.cpp)
 target_link_libraries(consumer PRIVATE ergodic::ergodic)
 
+if(ALSO_COMPILED)
+  add_executable(consumer_compiled main.cpp second.cpp)
+  target_link_libraries(consumer_compiled PRIVATE ergodic::compiled)
+endif()
+
 foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS LINK_OPTIONS)
   get_target_property(leaked ergodic::ergodic INTERFACE_${property})
   if(leaked)
