@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <ergodic/bounds/burn_in_search.hpp>
+#include <ergodic/bounds/burn_in_constants.hpp>
 #include <ergodic/bounds/error_norm.hpp>
 #include <ergodic/bounds/path_functions.hpp>
 

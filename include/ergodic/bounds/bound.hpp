@@ -59,8 +59,8 @@ concept LevelBound = Real<typename B::Scalar> &&
 /// | `ValueRange<Scalar> range()` | makes the tail 0 beyond the values of f |
 /// | `double miss_chance()` | the chance that the bound's constants are wrong; added to tails |
 /// | `with_miss_chance(double)` | the same bound with at most that chance, if it can |
-/// | `least_length(event, log_risk)` | a length from which on the event's chance is within the risk
-/// | | `least_deviation(length, side, log_risk)` | replaces the search of `half_width` |
+/// | `least_length(event, log_risk)` | replaces the search of `sample_size` |
+/// | `least_deviation(length, side, log_risk)` | replaces the search of `half_width` |
 template <class B>
 concept Bound = DeviationBound<B> || LevelBound<B>;
 

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include <ergodic/average/time_average.hpp>
-#include <ergodic/bounds/burn_in_search.hpp>
+#include <ergodic/bounds/burn_in_constants.hpp>
 #include <ergodic/bounds/tightest.hpp>
 #include <ergodic/chain/evolution.hpp>
 
@@ -139,14 +139,17 @@ class BurnInPlanner {
 
 }  // namespace detail
 
+/// A function that builds a bound from an average.
+template <class Make, class Average>
+concept BoundMaker = Bound<std::invoke_result_t<const Make&, const Average&>>;
+
 /// The burn-in and the length with the least total that keep the question's risk, for the bound
 /// that `make_bound(average)` builds from any start. A closed form gets the least total there is;
 /// for any other bound, which is costly to ask, the search stops within about 1% of it.
-template <Real Scalar, Time time, class MakeBound>
-requires Bound < std::invoke_result_t < const MakeBound&, const TimeAverage<Scalar, time>
-& >> [[nodiscard]] BurnInPlan<Scalar, time> burn_in_plan(const TimeAverage<Scalar, time>& average,
-                                                         const SampleSizeOptions<Scalar>& question,
-                                                         const MakeBound& make_bound) {
+template <Real Scalar, Time time, BoundMaker<TimeAverage<Scalar, time>> MakeBound>
+[[nodiscard]] BurnInPlan<Scalar, time> burn_in_plan(const TimeAverage<Scalar, time>& average,
+                                                    const SampleSizeOptions<Scalar>& question,
+                                                    const MakeBound& make_bound) {
   constexpr bool closed_form =
       std::is_constructible_v<decltype(make_bound(average)), const Constants<Scalar>&>;
   const auto size = [&](const TimeAverage<Scalar, time>& later, const Scalar& risk) {

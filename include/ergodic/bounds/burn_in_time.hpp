@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <ergodic/average/moments.hpp>
-#include <ergodic/bounds/burn_in_search.hpp>
+#include <ergodic/bounds/burn_in_constants.hpp>
 #include <ergodic/chain/gap.hpp>
 #include <ergodic/chain/mixing.hpp>
 

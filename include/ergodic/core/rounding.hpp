@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include <ergodic/core/concepts.hpp>
@@ -17,6 +18,17 @@ template <Real Scalar>
 template <Real Scalar>
 [[nodiscard]] Scalar round_down(const Scalar& x, int roundings = 1) {
   return -round_up<Scalar>(-x, roundings);
+}
+
+/// Not below exp(x), where x is right to a few roundings.
+template <Real Scalar>
+[[nodiscard]] Scalar exp_rounded_up(const Scalar& x) {
+  using std::abs;
+  using std::exp;
+  if (!is_finite(x)) {
+    return exp(x);
+  }
+  return std::max<Scalar>(exp(x + (4 * abs(x) + 2) * epsilon<Scalar>()), tiniest<Scalar>());
 }
 
 /// A number not below a + b, and equal to it when the sum is exact (Knuth's two-sum tells).

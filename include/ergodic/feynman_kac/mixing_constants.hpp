@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <ergodic/core/rounding.hpp>
 #include <ergodic/feynman_kac/model.hpp>
 
 namespace ergodic {
@@ -40,17 +41,6 @@ void check_constants(const MixingConstants<Scalar>& constants) {
   if (!(constants.ratio >= 1)) {
     fail("ratio is ", constants.ratio, "; it is max G / min G, so it must be at least 1");
   }
-}
-
-/// Not below exp(x), where x is right to a few roundings.
-template <Real Scalar>
-[[nodiscard]] Scalar exp_rounded_up(const Scalar& x) {
-  using std::abs;
-  using std::exp;
-  if (!is_finite(x)) {
-    return exp(x);
-  }
-  return std::max<Scalar>(exp(x + (4 * abs(x) + 2) * epsilon<Scalar>()), tiniest<Scalar>());
 }
 
 /// Not below log(1 - epsilon^2 / r^(m - 1)), the contraction over one block.
