@@ -36,7 +36,7 @@ template <Real Scalar>
   for (const Index x : members(avoided, cut_off_from(chain, goal))) {
     avoided[x] = true;
   }
-  return chance_of_ending_in(chain, members(goal, goal),
+  return chance_of_ending_in(chain, members(goal),
                              KilledSolver<Scalar>(chain, members(goal, avoided)));
 }
 

@@ -66,7 +66,7 @@ class RowChecker {
     const auto size = static_cast<Index>(values.size());
     Scalar exit = accurate_sum(values.data(), size);
     const bool discrete = time_ == Time::discrete;
-    if (!is_finite(exit) || least(values) < 0) {
+    if (!is_finite(exit) || most_negative(values.data(), size) < 0) {
       for (Index k = 0; k < size; ++k) {
         check_entry(x, columns != nullptr ? columns[k] : k, values[k], exit, diagnose);
       }
@@ -94,18 +94,13 @@ class RowChecker {
     if (error <= 2 * epsilon<Scalar>()) {
       return {exit, diagonal};
     }
-    for (Scalar& value : values) {
-      value /= sum;
-    }
-    return {accurate_sum(values.data(), size), Scalar(diagonal / sum)};
+    // 1 - sum is exact and small, so this is as good as a division, and much faster.
+    const Scalar change = (1 - sum) / sum;
+    add_multiple(values.data(), change, values.data(), size);
+    return {accurate_sum(values.data(), size), Scalar(diagonal + change * diagonal)};
   }
 
  private:
-  static Scalar least(std::span<const Scalar> values) {
-    const auto size = static_cast<Index>(values.size());
-    return size == 0 ? Scalar(0) : Eigen::Map<const Vector<Scalar>>(values.data(), size).minCoeff();
-  }
-
   template <class Diagnose>
   void check_entry(Index x, Index y, Scalar& value, const Scalar& exit, const Diagnose& diagnose) {
     if (!is_finite(value)) {

@@ -27,7 +27,7 @@ class ChainData {
   /// Everything a chain is made of. Only `time` and `rates` are required.
   struct Parts {
     Time time = Time::discrete;
-    std::shared_ptr<const Operator<Scalar>> rates{};
+    SharedOperator<Scalar> rates{};
     Vector<Scalar> stay{};
     Monitor monitor{};
     Vector<Scalar> exit{};
@@ -49,8 +49,7 @@ class ChainData {
     }
   }
 
-  ChainData(Time time, std::shared_ptr<const Operator<Scalar>> rates, Vector<Scalar> stay,
-            Monitor monitor)
+  ChainData(Time time, SharedOperator<Scalar> rates, Vector<Scalar> stay, Monitor monitor)
       : ChainData(Parts{time, std::move(rates), std::move(stay), std::move(monitor)}) {}
 
   [[nodiscard]] Time time() const { return parts_.time; }

@@ -145,7 +145,7 @@ class ChainBuilder {
     return finish(std::make_shared<SparseOperator<Scalar>>(std::move(matrix)));
   }
 
-  [[nodiscard]] SharedChain<Scalar> finish(std::shared_ptr<const Operator<Scalar>> rates) {
+  [[nodiscard]] SharedChain<Scalar> finish(SharedOperator<Scalar> rates) {
     parts_.rates = std::move(rates);
     parts_.corrections = checker_.corrections();
     return std::make_shared<const ChainData<Scalar>>(std::move(parts_));

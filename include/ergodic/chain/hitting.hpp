@@ -58,7 +58,7 @@ class HittingTime {
  private:
   static StateSet may_never_hit(const ChainData<Scalar>& chain, const StateSet& targets) {
     const StateSet lost = cut_off_from(chain, targets);
-    return members(lost, lost).empty() ? lost : leading_to(chain, lost, targets);
+    return members(lost).empty() ? lost : leading_to(chain, lost, targets);
   }
 
   /// An infinite entry would turn the products with zeros in a solve into NaN.
@@ -83,7 +83,7 @@ class HittingTime {
   }
 
   [[nodiscard]] Vector<Scalar> mark_endless(Vector<Scalar> values) const {
-    for (const Index x : members(endless_, endless_)) {
+    for (const Index x : members(endless_)) {
       values[x] = infinity<Scalar>();
     }
     return values;

@@ -26,7 +26,7 @@ template <Real Scalar>
 class KilledFactors {
  public:
   KilledFactors(const ChainData<Scalar>& chain, const std::vector<Index>& absorbing) {
-    if (chain.rates().dense() == nullptr && chain.rates().sparse() == nullptr) {
+    if (!chain.rates().stored()) {
       return;
     }
     std::vector<int> place(chain.states());

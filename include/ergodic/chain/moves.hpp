@@ -144,8 +144,8 @@ class MovesOperator final : public Operator<Scalar> {
 
 /// Passes every row to the builder's check.
 template <Real Scalar>
-[[nodiscard]] std::shared_ptr<const Operator<Scalar>> check_moves(const Moves<Scalar>& moves,
-                                                                  ChainBuilder<Scalar>& builder) {
+[[nodiscard]] SharedOperator<Scalar> check_moves(const Moves<Scalar>& moves,
+                                                 ChainBuilder<Scalar>& builder) {
   constexpr Index rows_a_report = 65'536;
   const typename ChainData<Scalar>::Parts& parts = builder.parts();
   MoveLister<Scalar> lister(moves);
@@ -184,7 +184,7 @@ detail::SharedChain<Number> Moves<Number>::checked(Time time, detail::Monitor mo
     detail::fail("Moves: .list is empty; it must be a routine that adds the moves out of a state");
   }
   detail::ChainBuilder<Scalar> builder(time, states, std::move(monitor), {});
-  std::shared_ptr<const detail::Operator<Scalar>> rates = detail::check_moves(*this, builder);
+  detail::SharedOperator<Scalar> rates = detail::check_moves(*this, builder);
   const bool stored = rates->entries() <= std::min(most_stored, detail::largest_size);
   if (stored) {
     rates = detail::stored_sparse(*rates, rates->entries());

@@ -42,6 +42,10 @@ using StateSet = std::vector<bool>;
   return states;
 }
 
+[[nodiscard]] inline std::vector<Index> members(const StateSet& set) {
+  return members(set, set);
+}
+
 /// The states with a path to `goal` that never leaves a state of `barrier`.
 template <Real Scalar>
 [[nodiscard]] StateSet leading_to(const ChainData<Scalar>& chain, const StateSet& goal,
@@ -49,7 +53,7 @@ template <Real Scalar>
   const auto passable = [&](Index x, Index /*y*/, const Scalar& /*rate*/) {
     return Scalar(barrier[x] ? 0 : 1);
   };
-  const std::vector<Index> roots = members(goal, goal);
+  const std::vector<Index> roots = members(goal);
   const SearchTree tree =
       breadth_first(*map_entries(chain.rates(), passable, Placement::transposed),
                     std::vector<int>(roots.begin(), roots.end()));

@@ -11,19 +11,6 @@
 
 namespace ergodic::detail {
 
-/// The largest absolute entry; infinite if one is NaN.
-template <Real Scalar>
-[[nodiscard]] Scalar largest_entry(const Vector<Scalar>& x) {
-  using std::abs;
-  Scalar largest(0);
-  for (Index i = 0; i < x.size(); ++i) {
-    if (!(abs(x[i]) <= largest)) {
-      largest = is_finite(x[i]) ? Scalar(abs(x[i])) : infinity<Scalar>();
-    }
-  }
-  return largest;
-}
-
 /// The products that an iteration may still spend, over all its solves.
 struct ProductBudget {
   Index left;
@@ -35,7 +22,7 @@ struct ProductBudget {
 template <Real Scalar>
 class Bicgstab {
  public:
-  using Product = std::function<void(const Vector<Scalar>&, Vector<Scalar>&)>;
+  using Product = detail::Product<Scalar>;
 
   struct Solution {
     Vector<Scalar> x;

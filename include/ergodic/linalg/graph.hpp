@@ -231,9 +231,9 @@ template <Real Scalar, class Visit, class Passes>
 /// The stored principal submatrix on `kept`, an increasing list. `position` maps a node to its
 /// place in that list, or to -1.
 template <Real Scalar>
-[[nodiscard]] std::shared_ptr<const Operator<Scalar>> submatrix(const Operator<Scalar>& matrix,
-                                                                const std::vector<Index>& kept,
-                                                                const std::vector<int>& position) {
+[[nodiscard]] SharedOperator<Scalar> submatrix(const Operator<Scalar>& matrix,
+                                               const std::vector<Index>& kept,
+                                               const std::vector<int>& position) {
   const auto n = static_cast<Index>(kept.size());
   if (matrix.dense() != nullptr) {
     RowMatrix<Scalar> part(n, n);

@@ -23,8 +23,9 @@ enum class Placement { same, transposed };
 /// The stored matrix with `change(i, j, value)` for each entry that is not zero; dense if the given
 /// one is. `change` is called once an entry, row by row.
 template <Real Scalar, class Change>
-[[nodiscard]] std::shared_ptr<const Operator<Scalar>> map_entries(
-    const Operator<Scalar>& matrix, const Change& change, Placement placement = Placement::same) {
+[[nodiscard]] SharedOperator<Scalar> map_entries(const Operator<Scalar>& matrix,
+                                                 const Change& change,
+                                                 Placement placement = Placement::same) {
   const Index n = matrix.size();
   const bool same = placement == Placement::same;
   if (matrix.dense() != nullptr) {

@@ -31,7 +31,7 @@ inline constexpr Index fewest_krylov_products = 28;
 template <Real Scalar>
 [[nodiscard]] Index products_worth_trying(const Operator<Scalar>& matrix) {
   constexpr Index largest_always_eliminated = 1000;
-  if (matrix.dense() == nullptr && matrix.sparse() == nullptr) {
+  if (!matrix.stored()) {
     return most_products;
   }
   if (matrix.size() <= largest_always_eliminated) {
@@ -68,7 +68,7 @@ template <Real Scalar>
     found = iterate(budget);
   }
   if (!(found.relative_error <= tolerable)) {
-    const bool stored = matrix.dense() != nullptr || matrix.sparse() != nullptr;
+    const bool stored = matrix.stored();
     fail<NotConverged>(
         task, ": the chain's ", matrix.size(), " states are ",
         stored ? "too many to eliminate" : "not stored and cannot be eliminated",

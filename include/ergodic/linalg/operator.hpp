@@ -63,6 +63,7 @@ class Operator {
   /// The stored matrix, or null.
   [[nodiscard]] virtual const RowMatrix<Scalar>* dense() const { return nullptr; }
   [[nodiscard]] virtual const SparseRows<Scalar>* sparse() const { return nullptr; }
+  [[nodiscard]] bool stored() const { return dense() != nullptr || sparse() != nullptr; }
 
  protected:
   Operator(Index size, Index entries, Index widest_row)
@@ -72,9 +73,10 @@ class Operator {
   template <class Work>
   void for_row_ranges(const Work& work) const {
     constexpr Index entries_a_range = 32'768;
-    const Index ranges = 1 + entries_ / entries_a_range;
+    const Index rows = (size_ / (1 + entries_ / entries_a_range) / 8 + 1) * 8;
+    const Index ranges = (size_ + rows - 1) / rows;
     for_each_block(ranges, ranges > 2,
-                   [&](Index k) { work(size_ * k / ranges, size_ * (k + 1) / ranges); });
+                   [&](Index k) { work(k * rows, std::min((k + 1) * rows, size_)); });
   }
 
  private:
@@ -82,6 +84,9 @@ class Operator {
   Index entries_;
   Index widest_row_;
 };
+
+template <Real Scalar>
+using SharedOperator = std::shared_ptr<const Operator<Scalar>>;
 
 template <Real Scalar>
 class DenseOperator final : public Operator<Scalar> {
@@ -97,9 +102,8 @@ class DenseOperator final : public Operator<Scalar> {
     const Index n = this->size();
     y.resize(n);
     this->for_row_ranges([&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        y[i] = dot(matrix_.data() + i * n, x.data(), n);
-      }
+      multiply_vector<Scalar>(y.data() + begin, {matrix_.data() + begin * n, n}, x.data(),
+                              end - begin, n);
     });
   }
 
@@ -263,8 +267,7 @@ void for_each_entry(const Operator<Scalar>& matrix, const Visit& visit) {
 
 /// A sparse copy of a matrix with `entries` entries that are not zero.
 template <Real Scalar>
-[[nodiscard]] std::shared_ptr<const Operator<Scalar>> stored_sparse(const Operator<Scalar>& matrix,
-                                                                    Index entries) {
+[[nodiscard]] SharedOperator<Scalar> stored_sparse(const Operator<Scalar>& matrix, Index entries) {
   RowBuffer<Scalar> buffer;
   return std::make_shared<SparseOperator<Scalar>>(sparse_from_rows<Scalar>(
       matrix.size(), matrix.size(), entries,

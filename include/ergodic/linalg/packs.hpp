@@ -20,9 +20,11 @@ inline constexpr Index most_lanes = 8;
 template <class Number>
 struct OneLane {
   using Pack = Number;
+  using One = OneLane;
   static constexpr Index count = 1;
 
   static void load(Pack& pack, const Number* from) { pack = *from; }
+  static void gather(Pack& pack, const Number* from, Index /*stride*/) { pack = *from; }
   static void store(Number* to, const Pack& pack) { *to = pack; }
   [[nodiscard]] static Number sum(const Pack& pack) { return pack; }
 };
@@ -32,10 +34,22 @@ struct OneLane {
 template <class Number, int bytes>
 struct VectorLanes {
   using Pack [[gnu::vector_size(bytes)]] = Number;
+  using One = OneLane<Number>;
   static constexpr Index count = bytes / sizeof(Number);
 
   [[gnu::always_inline]] static void load(Pack& pack, const Number* from) {
     std::memcpy(&pack, from, bytes);
+  }
+  /// Loads entries that are `stride` apart.
+  [[gnu::always_inline]] static void gather(Pack& pack, const Number* from, Index stride) {
+    const auto at = [=](Index lane) { return from[lane * stride]; };
+    if constexpr (count == 2) {
+      pack = Pack{at(0), at(1)};
+    } else if constexpr (count == 4) {
+      pack = Pack{at(0), at(1), at(2), at(3)};
+    } else {
+      pack = Pack{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)};
+    }
   }
   [[gnu::always_inline]] static void store(Number* to, const Pack& pack) {
     std::memcpy(to, &pack, bytes);
@@ -58,7 +72,8 @@ struct VectorLanes {
 #if defined(__x86_64__)
 template <class Number, class Kernel>
 [[gnu::target("avx2,fma"), gnu::flatten]] auto with_avx2_packs(const Kernel& kernel) {
-  return kernel(VectorLanes<Number, 32>());
+  // A store may alias the caller's captures, but not those of a copy, which stay in registers.
+  return Kernel(kernel)(VectorLanes<Number, 32>());
 }
 #endif
 
@@ -70,6 +85,18 @@ template <class Number, class Kernel>
 #if defined(__GNUC__)
   __builtin_prefetch(address);
 #endif
+}
+
+/// Calls `step(Lanes(), i)` at each whole pack of [0, size), then with one lane on what is left.
+template <class Lanes, class Step>
+[[gnu::always_inline]] inline void for_each_pack(Index size, const Step& step) {
+  Index i = 0;
+  for (; i + Lanes::count <= size; i += Lanes::count) {
+    step(Lanes(), i);
+  }
+  for (; i < size; ++i) {
+    step(typename Lanes::One(), i);
+  }
 }
 
 /// Calls `kernel` with the lanes that suit `Number` on this processor.

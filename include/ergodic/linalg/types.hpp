@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 #include <cstddef>
+#include <functional>
 #include <span>
 
 #include <ergodic/core/concepts.hpp>
@@ -29,6 +30,10 @@ template <class Scalar>
 using SparseRows = Eigen::SparseMatrix<Scalar, Eigen::RowMajor, int>;
 
 namespace detail {
+
+/// Sets its second argument to a matrix times its first.
+template <Real Scalar>
+using Product = std::function<void(const Vector<Scalar>&, Vector<Scalar>&)>;
 
 template <class Scalar>
 [[nodiscard]] std::span<const Scalar> span_of(const Vector<Scalar>& vector) {

@@ -13,9 +13,6 @@
 // A chain in the coordinates v = sqrt(pi) f, where L2(pi) is ordinary Euclidean space.
 namespace ergodic::detail {
 
-template <Real Scalar>
-using SharedOperator = std::shared_ptr<const Operator<Scalar>>;
-
 /// Whether the entries can be had: a row of a small operator may cost a product.
 template <Real Scalar>
 [[nodiscard]] bool has_readable_rows(const Operator<Scalar>& matrix) {

@@ -13,10 +13,6 @@
 
 namespace ergodic::detail {
 
-/// Sets its second argument to a matrix times its first.
-template <Real Scalar>
-using Product = std::function<void(const Vector<Scalar>&, Vector<Scalar>&)>;
-
 /// A symmetric matrix M, known by its products.
 template <Real Scalar>
 struct SymmetricMap {
