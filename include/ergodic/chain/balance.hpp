@@ -1,14 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <type_traits>
 #include <vector>
 
 #include <ergodic/chain/data.hpp>
 #include <ergodic/core/errors.hpp>
 #include <ergodic/core/random.hpp>
 #include <ergodic/core/wide.hpp>
+#include <ergodic/linalg/eigenvalues/column_reader.hpp>
 #include <ergodic/linalg/graph.hpp>
 
 // Detailed balance: pi(x) P(x, y) = pi(y) P(y, x).
@@ -28,6 +29,44 @@ struct Balance {
 template <Real Scalar>
 [[nodiscard]] Scalar balance_tolerance(Index cycle_length) {
   return epsilon<Scalar>() * Scalar(256 + 4 * cycle_length);
+}
+
+/// The largest |weight there(k) / (weights(k) back(k)) - 1| over the pairs with an edge, or 1 if a
+/// flow back is not finite and above `least_flow`.
+template <Real Scalar>
+[[nodiscard]] Scalar largest_defect(const Scalar& weight, const Scalar* there,
+                                    const Scalar* weights, const Scalar* back, Index count,
+                                    const Scalar& least_flow) {
+  return with_packs<Scalar>([=]<class Lanes>(Lanes) {
+    const auto look = [&]<class Part>(Part, Index k, typename Part::Pack& largest) {
+      using Pack = typename Part::Pack;
+      const Pack zero{};
+      const Pack one = zero + 1;
+      Pack out;
+      Pack in;
+      Pack flow;
+      Part::load(out, there + k);
+      Part::load(in, back + k);
+      Part::load(flow, weights + k);
+      flow *= in;
+      Pack defect = (weight * out - flow) / (flow > least_flow ? flow : one);
+      defect = defect < -defect ? -defect : defect;
+      defect = defect < one ? defect : one;
+      defect = flow > least_flow ? defect : (out + in > zero ? one : zero);
+      largest = largest < defect ? defect : largest;
+    };
+    typename Lanes::Pack largest{};
+    Index k = 0;
+    for (; k + Lanes::count <= count; k += Lanes::count) {
+      look(Lanes(), k, largest);
+    }
+    std::array<Scalar, Lanes::count> lanes;
+    Lanes::store(lanes.data(), largest);
+    for (; k < count; ++k) {
+      look(typename Lanes::One(), k, lanes[0]);
+    }
+    return *std::max_element(lanes.begin(), lanes.end());
+  });
 }
 
 /// The weights along a spanning tree are the only candidates; every other edge closes a cycle
@@ -76,18 +115,25 @@ template <Real Scalar>
     defect = std::max(defect, Scalar(abs(ratio - 1) + epsilon<Scalar>()));
     return defect <= tolerance;
   };
-  const auto run_in_balance = [&](const MirroredRun<Scalar>& run) {
-    if constexpr (std::is_floating_point_v<Scalar>) {
-      using View = Eigen::Map<const Eigen::Array<Scalar, Eigen::Dynamic, 1>>;
-      const auto flows = View(plain.data() + run.left, run.count) * View(run.back, run.count);
-      const auto excess =
-          (plain[run.row] * View(run.there, run.count) - flows).abs() - defect * flows;
-      // A sum of positive parts, since a maximum may skip a NaN.
-      return flows.minCoeff() > least_flow && (excess + excess.abs()).sum() == 0;
+  if (const RowMatrix<Scalar>* matrix = rates.dense()) {
+    ColumnReader<Scalar> columns(*matrix);
+    for (Index x = 0; x + 1 < n; ++x) {
+      const Scalar* there = &(*matrix)(x, 0);
+      const Scalar* back = columns.column(x);
+      const Scalar found = largest_defect(plain[x], there + x + 1, &plain[x + 1], back + x + 1,
+                                          n - x - 1, least_flow);
+      if (found <= tolerance) {
+        defect = std::max(defect, found);
+        continue;
+      }
+      for (Index y = x + 1; y < n; ++y) {
+        if (there[y] != 0 && back[y] != 0 ? !in_balance(x, y, there[y], back[y])
+                                          : there[y] != back[y]) {
+          return {};
+        }
+      }
     }
-    return false;
-  };
-  if (!all_pairs(rates, in_balance, run_in_balance)) {
+  } else if (!all_pairs(rates, in_balance)) {
     return {};
   }
   return {true, Scalar(defect + 2 * epsilon<Scalar>()), std::move(weights)};

@@ -53,6 +53,10 @@ class Green {
       }
       flows_.reset();
     }
+    if (rates.matrix.dense() == nullptr && plan.entries() > EliminationPlan::most_entries) {
+      error_ = infinity<Scalar>();  // Only symmetric factors fit.
+      return;
+    }
     wide_.emplace(plan, rates.matrix, sums, EliminationOptions{}, monitor);
     const std::vector<Wide<Scalar>>& pivots = wide_->pivots();
     work_ *= 10;

@@ -23,6 +23,8 @@ class PowerGaps {
       squares_.push_back(centred_kernel(chain));
     } else {
       rates_.emplace(chain);
+      forward_ = rates_->forward();
+      backward_ = rates_->backward();
     }
   }
 
@@ -78,7 +80,7 @@ class PowerGaps {
         Vector<Scalar> moved;
         y = v;
         for (std::int64_t step = 0; step < power; ++step) {
-          transposed ? rates_->apply_transposed(y, moved) : rates_->apply(y, moved);
+          (transposed ? backward_ : forward_)(y, moved);
           y = moved + chain_.stay().cwiseProduct(y);
         }
         project_out(rates_->root().values(), y);
@@ -96,6 +98,8 @@ class PowerGaps {
   const ChainData<Scalar>& chain_;
   std::vector<RoughMatrix<Scalar>> squares_;
   std::optional<ConjugateRates<Scalar>> rates_;
+  Product<Scalar> forward_;
+  Product<Scalar> backward_;
 };
 
 /// The greatest g(k) / k, by branch and bound: g rises to 1, so between two powers that were tried

@@ -84,9 +84,12 @@ template <Real Scalar>
   const Vector<Scalar>& w = rates.root().values();
   const Scalar unit = laplacian_norm(rates);
   const auto laplacian = [&](bool transposed) -> Product<Scalar> {
-    return [&, transposed](const Vector<Scalar>& v, Vector<Scalar>& y) {
-      transposed ? rates.apply_transposed(v, y) : rates.apply(v, y);
-      y = (chain.exit().cwiseProduct(v) - y) / unit;
+    return [&, moves = transposed ? rates.backward() : rates.forward()](const Vector<Scalar>& v,
+                                                                        Vector<Scalar>& y) {
+      moves(v, y);
+      set_entries(y.data(), y.size(),
+                  [unit, exit = chain.exit().data(), v = v.data(),
+                   y = y.data()](Index x) -> Scalar { return (exit[x] * v[x] - y[x]) / unit; });
     };
   };
   const Scalar error = rates.relative_error() + 16 * epsilon<Scalar>() +

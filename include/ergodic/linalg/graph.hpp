@@ -164,52 +164,10 @@ template <Real Scalar, class Visit>
   return true;
 }
 
-/// The entries a(row, j), and their mirror images a(j, row), for `count` columns from `left` on.
-template <Real Scalar>
-struct MirroredRun {
-  Index row;
-  Index left;
-  Index count;
-  const Scalar* there;
-  const Scalar* back;
-};
-
-template <Real Scalar, class Visit, class Passes>
-[[nodiscard]] bool all_dense_pairs(const RowMatrix<Scalar>& matrix, const Visit& visit,
-                                   const Passes& run_passes) {
-  constexpr Index band = 16;
-  const Index n = matrix.rows();
-  std::vector<Scalar> mirror(std::min(band, n) * n);
-  for (Index top = 0; top < n; top += band) {
-    const Index height = std::min(band, n - top);
-    transpose_into<Scalar>({mirror.data() + top, n}, {matrix.data() + top * n + top, n}, height,
-                           n - top);
-    for (Index i = top; i < top + height; ++i) {
-      const Scalar* there = matrix.data() + i * n;
-      const Scalar* back = mirror.data() + (i - top) * n;
-      if (n - i > shortest_vectorised &&
-          run_passes(MirroredRun<Scalar>{i, i + 1, n - i - 1, there + i + 1, back + i + 1})) {
-        continue;
-      }
-      for (Index j = i + 1; j < n; ++j) {
-        if (there[j] != 0 && back[j] != 0 ? !visit(i, j, there[j], back[j]) : there[j] != back[j]) {
-          return false;
-        }
-      }
-    }
-  }
-  return true;
-}
-
 /// Whether every edge has a reverse and `visit(i, j, a(i, j), a(j, i))` holds for each with i < j.
-/// `run_passes(MirroredRun)` may vouch for many pairs of a dense matrix at once. Rows that are not
-/// stored are copied a bounded number at a time.
-template <Real Scalar, class Visit, class Passes>
-[[nodiscard]] bool all_pairs(const Operator<Scalar>& matrix, const Visit& visit,
-                             const Passes& run_passes) {
-  if (matrix.dense() != nullptr) {
-    return all_dense_pairs(*matrix.dense(), visit, run_passes);
-  }
+/// The matrix is not dense. Rows that are not stored are copied a bounded number at a time.
+template <Real Scalar, class Visit>
+[[nodiscard]] bool all_pairs(const Operator<Scalar>& matrix, const Visit& visit) {
   constexpr Index entries_a_pass = Index{1} << 24U;
   const Index n = matrix.size();
   const bool stored = matrix.sparse() != nullptr;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <ergodic/chain/stationary.hpp>
+#include <ergodic/linalg/eigenvalues/sliced_matrix.hpp>
 #include <ergodic/linalg/eigenvalues/symmetric_eigenvalue.hpp>
 #include <ergodic/linalg/map_entries.hpp>
 
@@ -71,24 +72,18 @@ class RootLaw {
   bool in_range_ = false;
 };
 
-/// Products with A = diag(w) rates diag(1 / w) and with A', which is the time reversal. No matrix
-/// is formed unless w is out of range. For one thread at a time.
+/// Products with A = diag(w) rates diag(1 / w) and with A', which is the time reversal. Each
+/// borrows this object, may hold a copy of the matrix, and is for one thread at a time.
 template <Real Scalar>
 class ConjugateRates {
  public:
   explicit ConjugateRates(const ChainData<Scalar>& chain)
       : chain_(chain), root_(chain), reversible_(balance(chain).reversible) {
-    if (root_.in_range()) {
-      return;
-    }
-    if (!has_readable_rows(chain.rates())) {
+    if (!root_.in_range() && !has_readable_rows(chain.rates())) {
       fail<NotApplicable>(
           "the gaps of a chain given by products alone need the square root of every stationary "
           "probability to fit in the scalar; list each state's moves, or use a wider scalar");
     }
-    stored_ = map_entries(chain.rates(), [&](Index x, Index y, const Scalar& rate) {
-      return root_.conjugate(x, y, rate);
-    });
   }
 
   [[nodiscard]] const ChainData<Scalar>& chain() const { return chain_; }
@@ -116,43 +111,38 @@ class ConjugateRates {
     return (Scalar(terms) / 2 + 6) * epsilon<Scalar>() + defect();
   }
 
-  void apply(const Vector<Scalar>& v, Vector<Scalar>& y) const {
-    if (stored_) {
-      stored_->apply(v, y);
-      return;
-    }
-    scaled_ = v.cwiseProduct(root_.inverses());
-    chain_.rates().apply(scaled_, y);
-    y = y.cwiseProduct(root_.values());
-  }
+  [[nodiscard]] Product<Scalar> forward() const { return product(false); }
+  [[nodiscard]] Product<Scalar> backward() const { return product(!reversible_); }
 
-  void apply_transposed(const Vector<Scalar>& v, Vector<Scalar>& y) const {
+  /// (A + A') / 2.
+  [[nodiscard]] Product<Scalar> symmetrized() const {
     if (reversible_) {
-      apply(v, y);
-    } else if (stored_) {
-      stored_->apply_transposed(v, y);
-    } else {
-      scaled_ = v.cwiseProduct(root_.values());
-      chain_.rates().apply_transposed(scaled_, y);
-      y = y.cwiseProduct(root_.inverses());
+      return forward();
     }
+    return [there = forward(), back = backward(), other = Vector<Scalar>()](
+               const Vector<Scalar>& v, Vector<Scalar>& y) mutable {
+      there(v, y);
+      back(v, other);
+      set_entries(y.data(), y.size(), [a = y.data(), b = other.data()](Index x) -> Scalar {
+        return (a[x] + b[x]) / 2;
+      });
+    };
   }
 
-  /// y = (A + A') v / 2.
-  void apply_symmetrized(const Vector<Scalar>& v, Vector<Scalar>& y) const {
-    if (reversible_) {
-      apply(v, y);
-    } else {
-      there_and_back(v, y, nullptr);
-      y = (y + back_) / 2;
-    }
-  }
-
-  /// P* P v without the product of two stays, which moves nothing.
-  void apply_reversed_pair(const Vector<Scalar>& v, Vector<Scalar>& y) const {
-    const Vector<Scalar>& stay = chain_.stay();
-    there_and_back(v, y, stay.data());
-    y = back_ + stay.cwiseProduct(y);
+  /// P* P without the product of two stays, which moves nothing: A' (A + stay) + stay A.
+  [[nodiscard]] Product<Scalar> reversed_pair() const {
+    const Product<Scalar> there = forward();
+    return [there, back = reversible_ ? there : backward(), stay = chain_.stay().data(),
+            moved = Vector<Scalar>(), sent = Vector<Scalar>(chain_.states())](
+               const Vector<Scalar>& v, Vector<Scalar>& y) mutable {
+      const auto add_stays = [stay](Vector<Scalar>& to, const Scalar* a, const Scalar* b) {
+        set_entries(to.data(), to.size(), [=](Index x) -> Scalar { return a[x] + stay[x] * b[x]; });
+      };
+      there(v, moved);
+      add_stays(sent, moved.data(), v.data());
+      back(sent, y);
+      add_stays(y, y.data(), moved.data());
+    };
   }
 
   /// The row sums of the time reversal. They would be the exit rates if the law had no error.
@@ -161,11 +151,11 @@ class ConjugateRates {
       return chain_.exit();
     }
     Vector<Scalar> sums = Vector<Scalar>::Zero(chain_.states());
-    if (!stored_) {
+    if (root_.in_range()) {
       // The product passes through w^2, which would underflow unless w is lifted.
       const Scalar least = root_.values().minCoeff();
       const Vector<Scalar> lifted = root_.values() / least;
-      apply_transposed(lifted, sums);
+      through_rates(true)(lifted, sums);
       return sums.cwiseQuotient(lifted);
     }
     for_each_entry(chain_.rates(), [&](Index x, Index y, const Scalar& rate) {
@@ -175,89 +165,36 @@ class ConjugateRates {
   }
 
  private:
-  /// Sets y to A v, and `back_` to A' v; or, given the stays, to A' (y + stay v). Stored rates are
-  /// read once.
-  void there_and_back(const Vector<Scalar>& v, Vector<Scalar>& y, const Scalar* stay) const {
-    const auto sent = [&](Index x) -> Scalar {
-      return stay != nullptr ? Scalar(y[x] + stay[x] * v[x]) : v[x];
+  [[nodiscard]] Product<Scalar> product(bool transposed) const {
+    const auto conjugate = [this](Index x, Index y, const Scalar& rate) {
+      return root_.conjugate(x, y, rate);
     };
-    const Operator<Scalar>& rates = chain_.rates();
-    const Index n = v.size();
-    if (stored_ || (rates.dense() == nullptr && rates.sparse() == nullptr)) {
-      apply(v, y);
-      between_.resize(n);
-      for (Index x = 0; x < n; ++x) {
-        between_[x] = sent(x);
-      }
-      apply_transposed(between_, back_);
-      return;
+    if (const SparseRows<Scalar>* rates = chain_.rates().sparse()) {
+      return [matrix = std::make_shared<const SlicedMatrix<Scalar>>(*rates, conjugate, transposed)](
+                 const Vector<Scalar>& v, Vector<Scalar>& y) { matrix->apply(v, y); };
     }
-    const Scalar* w = root_.values().data();
-    y.resize(n);
-    const auto turn = [&](Index x, const Scalar& sum) -> Scalar {
-      y[x] = sum * w[x];
-      return sent(x) * w[x];
+    if (root_.in_range()) {
+      return through_rates(transposed);
+    }
+    return [matrix = map_entries(chain_.rates(), conjugate), transposed](const Vector<Scalar>& v,
+                                                                         Vector<Scalar>& y) {
+      transposed ? matrix->apply_transposed(v, y) : matrix->apply(v, y);
     };
-    if (rates.dense() != nullptr) {
-      scaled_ = v.cwiseProduct(root_.inverses());
-      back_.setZero(n);
-      for (Index x = 0; x < n; ++x) {
-        const Scalar* row = rates.dense()->data() + x * n;
-        add_multiple<Scalar>(back_.data(), turn(x, dot(row, scaled_.data(), n)), row, n);
-      }
-      back_ = back_.cwiseProduct(root_.inverses());
-    } else {
-      sweep_pairs(*rates.sparse(), v, stay == nullptr, turn);
-    }
   }
 
-  /// What the two products need of a state lies side by side, so that an entry costs one trip to
-  /// memory, and the trips of later rows are started early. When `turn` ignores the row's sum, one
-  /// loop serves both.
-  template <class Turn>
-  void sweep_pairs(const SparseRows<Scalar>& rates, const Vector<Scalar>& v, bool ignores_sum,
-                   const Turn& turn) const {
-    constexpr int lead = 32;
-    const Index n = v.size();
-    const Scalar* inverse = root_.inverses().data();
-    const Scalar* values = rates.valuePtr();
-    const int* columns = rates.innerIndexPtr();
-    const int* starts = rates.outerIndexPtr();
-    const int last_led = starts[n] - 1 - lead;
-    between_.resize(2 * n);
-    Scalar* pairs = between_.data();
-    for (Index x = 0; x < n; ++x) {
-      pairs[2 * x] = v[x] * inverse[x];
-      pairs[2 * x + 1] = 0;
-    }
-    for (Index x = 0; x < n; ++x) {
-      Scalar sum(0);
-      const Scalar early = ignores_sum ? turn(x, sum) : Scalar(0);
-      for (int k = starts[x]; k < starts[x + 1]; ++k) {
-        prefetch(pairs + 2 * Index{columns[std::min(k, last_led) + lead]});
-        Scalar* pair = pairs + 2 * Index{columns[k]};
-        const Scalar rate = values[k];
-        sum += rate * pair[0];
-        pair[1] += rate * early;
-      }
-      const Scalar late = turn(x, sum);
-      for (int k = starts[x]; !ignores_sum && k < starts[x + 1]; ++k) {
-        pairs[2 * Index{columns[k]} + 1] += values[k] * late;
-      }
-    }
-    back_.resize(n);
-    for (Index x = 0; x < n; ++x) {
-      back_[x] = pairs[2 * x + 1] * inverse[x];
-    }
+  /// With no copy, for a w that is in range.
+  [[nodiscard]] Product<Scalar> through_rates(bool transposed) const {
+    return [this, transposed, scaled = Vector<Scalar>()](const Vector<Scalar>& v,
+                                                         Vector<Scalar>& y) mutable {
+      multiply_entries(v, transposed ? root_.values() : root_.inverses(), scaled);
+      transposed ? chain_.rates().apply_transposed(scaled, y) : chain_.rates().apply(scaled, y);
+      multiply_entries(y, transposed ? root_.inverses() : root_.values(), y);
+    };
   }
 
   const ChainData<Scalar>& chain_;
   RootLaw<Scalar> root_;
   bool reversible_;
-  SharedOperator<Scalar> stored_;
-  mutable Vector<Scalar> scaled_;
-  mutable Vector<Scalar> between_;
-  mutable Vector<Scalar> back_;
 };
 
 }  // namespace ergodic::detail

@@ -1,52 +1,76 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include <ergodic/chain/gap/conjugate.hpp>
+#include <ergodic/linalg/eigenvalues/column_reader.hpp>
 #include <ergodic/linalg/eigenvalues/rough_symmetric.hpp>
 
 // The entries of the matrices that `ConjugateRates` multiplies by, for a dense chain whose law is
 // in range.
 namespace ergodic::detail {
 
-/// Writes `share` times row x of A, from column `first` on.
 template <Real Scalar>
+struct Unchanged {
+  Scalar operator()(const Scalar& x) const { return x; }
+};
+
+/// Writes row x of A from column `first` on, each entry as `convert` gives it.
+template <Real Scalar, class Number, class Convert>
 void fill_conjugate_row(const ConjugateRates<Scalar>& rates, Index x, Index first,
-                        const Scalar& share, Scalar* row) {
-  const RowMatrix<Scalar>& matrix = *rates.chain().rates().dense();
-  const Index count = matrix.cols() - first;
-  Eigen::Map<Vector<Scalar>>(row, count) =
-      (Scalar(share * rates.root().values()[x]) * rates.root().inverses().tail(count))
-          .cwiseProduct(Eigen::Map<const Vector<Scalar>>(&matrix(x, first), count));
+                        const Convert& convert, Number* row) {
+  const Scalar* there = &(*rates.chain().rates().dense())(x, first);
+  const Scalar* inverses = rates.root().inverses().data() + first;
+  set_entries(row, rates.chain().states() - first, [=, weight = rates.root().values()[x]](Index k) {
+    return convert(Scalar(weight * inverses[k] * there[k]));
+  });
 }
 
-/// Writes `most_lanes` rows of (A + A') / 2, or those that are left, from row and column `top` on.
+/// Likewise for (A + A') / 2, from the diagonal on. Rows are asked for in turn from 0.
+template <Real Scalar, class Number, class Convert>
+void fill_symmetrized_row(const ConjugateRates<Scalar>& rates, ColumnReader<Scalar>& columns,
+                          Index x, const Convert& convert, Number* row) {
+  if (rates.reversible()) {
+    fill_conjugate_row(rates, x, x, convert, row);
+    return;
+  }
+  const Scalar* there = &(*rates.chain().rates().dense())(x, x);
+  const Scalar* back = columns.column(x) + x;
+  const Scalar* roots = rates.root().values().data() + x;
+  const Scalar* inverses = rates.root().inverses().data() + x;
+  set_entries(row, rates.chain().states() - x,
+              [=, out = Scalar(roots[0] / 2), in = Scalar(inverses[0] / 2)](Index k) {
+                return convert(Scalar(out * inverses[k] * there[k] + roots[k] * in * back[k]));
+              });
+}
+
+/// Writes the upper triangle of (A + A') / 2.
 template <Real Scalar>
-void fill_symmetrized_band(const ConjugateRates<Scalar>& rates, Index top, Strided<Scalar> band) {
-  const RowMatrix<Scalar>& matrix = *rates.chain().rates().dense();
-  const Index count = matrix.rows() - top;
-  const Index height = std::min(most_lanes, count);
-  const Scalar share(rates.reversible() ? 1 : 0.5);
-  for (Index i = 0; i < height; ++i) {
-    fill_conjugate_row(rates, top + i, top, share, band.row(i));
-  }
-  const Scalar* inverse = rates.root().inverses().data() + top;
-  for (Index j = 0; j < count && !rates.reversible(); ++j) {
-    const Scalar* back = &matrix(top + j, top);
-    const Scalar weight = share * rates.root().values()[top + j];
-    for (Index i = 0; i < height; ++i) {
-      band.row(i)[j] += weight * inverse[i] * back[i];
-    }
+void fill_symmetrized(const ConjugateRates<Scalar>& rates, Strided<Scalar> block) {
+  ColumnReader<Scalar> columns(*rates.chain().rates().dense());
+  for (Index x = 0; x < rates.chain().states(); ++x) {
+    fill_symmetrized_row(rates, columns, x, Unchanged<Scalar>(), block.row(x) + x);
   }
 }
 
-/// Writes the upper triangle of the matrix of `apply_reversed_pair`.
+/// (A + A') / 2 in single precision, where no entry is above `unit`.
+template <Real Scalar>
+[[nodiscard]] RoughSymmetric<Scalar> rough_symmetrized(const ConjugateRates<Scalar>& rates,
+                                                       const Scalar& unit) {
+  ColumnReader<Scalar> columns(*rates.chain().rates().dense());
+  return {rates.chain().states(), unit, [&](Index x, float* row) {
+            fill_symmetrized_row(rates, columns, x, ToFloat<Scalar>{1 / unit}, row);
+          }};
+}
+
+/// Writes the upper triangle of the matrix of `reversed_pair`.
 template <Real Scalar>
 void fill_reversed_pair(const ConjugateRates<Scalar>& rates, Strided<Scalar> block) {
   const Index n = rates.chain().states();
   RowMatrix<Scalar> forward(n, n);
   for (Index x = 0; x < n; ++x) {
-    fill_conjugate_row(rates, x, 0, Scalar(1), &forward(x, 0));
+    fill_conjugate_row(rates, x, 0, Unchanged<Scalar>(), &forward(x, 0));
     forward(x, x) = rates.chain().stay()[x];
   }
   RowMatrix<Scalar> backward = forward.transpose();
@@ -57,33 +81,43 @@ void fill_reversed_pair(const ConjugateRates<Scalar>& rates, Strided<Scalar> blo
   }
 }
 
-/// `apply_reversed_pair` with A in single precision.
+/// `reversed_pair` with A in single precision.
 template <Real Scalar>
 class RoughReversedPair {
  public:
   explicit RoughReversedPair(const ConjugateRates<Scalar>& rates)
       : stay_(rates.chain().stay()),
         unit_(rates.chain().exit().maxCoeff()),
-        matrix_(stay_.size(), stay_.size()) {
+        matrix_(stay_.size(), stay_.size()),
+        rounded_(stay_.size()) {
     const Index n = stay_.size();
     prefer_huge_pages(matrix_.data(), matrix_.size());
-    Vector<Scalar> row(n);
     for (Index x = 0; x < n; ++x) {
-      fill_conjugate_row(rates, x, 0, Scalar(1), row.data());
-      round_to_float<Scalar>(row.data(), n, 1 / unit_, &matrix_(x, 0));
+      fill_conjugate_row(rates, x, 0, ToFloat<Scalar>{1 / unit_}, &matrix_(x, 0));
     }
   }
 
+  /// Each band of rows serves both products while it is in the cache.
   void apply(const Vector<Scalar>& v, Vector<Scalar>& y) {
+    constexpr Index band = 8;
     const Index n = v.size();
-    rounded_ = v.template cast<float>();
+    round_to_float(v, rounded_.data());
     back_.setZero(n);
     y.resize(n);
-    for (Index x = 0; x < n; ++x) {
-      y[x] = unit_ * Scalar(dot(&matrix_(x, 0), rounded_.data(), n));
-      add_multiple(back_.data(), static_cast<float>(y[x] + stay_[x] * v[x]), &matrix_(x, 0), n);
+    std::array<float, band> sums{};
+    for (Index top = 0; top < n; top += band) {
+      const Index height = std::min(band, n - top);
+      const Strided<const float> rows{&matrix_(top, 0), n};
+      multiply_vector(sums.data(), rows, rounded_.data(), height, n);
+      for (Index x = top; x < top + height; ++x) {
+        y[x] = unit_ * Scalar(sums[x - top]);
+        sums[x - top] = static_cast<float>(y[x] + stay_[x] * v[x]);
+      }
+      multiply_add<float>({back_.data(), n}, {sums.data(), band}, rows, 1, n, height);
     }
-    y = unit_ * back_.template cast<Scalar>() + stay_.cwiseProduct(y);
+    for (Index x = 0; x < n; ++x) {
+      y[x] = unit_ * Scalar(back_[x]) + stay_[x] * y[x];
+    }
   }
 
  private:

@@ -42,7 +42,17 @@ class DirichletForm {
       fail("the exit rate ", fastest_,
            " is too near overflow for a gap; use a shorter unit of time");
     }
-    shift_ = exit_.sum() / Scalar(size() - 1) * Scalar(1.0625);
+    // The gap is at most the mean of the other eigenvalues, and for P* P at most its largest row
+    // sum. A shift far over the spectrum would cost steps, since rounding keeps bringing w back.
+    shift_ = accurate_sum(exit_.data(), size()) / Scalar(size() - 1);
+    Scalar highest(0);
+    for (Index x = 0; x < size() && !additive_; ++x) {
+      highest = std::max<Scalar>(highest, exit_[x] + chain.stay()[x] * chain.stay()[x]);
+    }
+    shift_ = additive_ ? shift_ : std::min(shift_, highest);
+    const Scalar margin =
+        std::min<Scalar>(8 * product_error_ + 64 * epsilon<Scalar>(), Scalar(0.0625));
+    shift_ += margin * shift_ + underflow();
   }
 
   [[nodiscard]] Index size() const { return chain().states(); }
@@ -77,7 +87,12 @@ class DirichletForm {
   /// -S - shift w w', whose top eigenvalue is minus the gap. It borrows this form.
   [[nodiscard]] SymmetricMap<Scalar> map() const {
     const Scalar relative = (additive_ ? 2 : 4) * product_error_ + 20 * epsilon<Scalar>();
-    return {size(), [this](const Vector<Scalar>& v, Vector<Scalar>& y) { apply(v, y); }, norm(),
+    const auto apply = [this, jumps = additive_ ? rates_.symmetrized() : rates_.reversed_pair()](
+                           const Vector<Scalar>& v, Vector<Scalar>& y) {
+      jumps(v, y);
+      subtract_rest(v, y);
+    };
+    return {size(), apply, norm(),
             relative * fastest_ + dot_error<Scalar>(size()) * shift_ + underflow(),
             rates_.work() * (is_own_chain() ? 1 : 2)};
   }
@@ -107,7 +122,10 @@ class DirichletForm {
   /// Completes a product of `map` with the diagonal and the shift.
   void subtract_rest(const Vector<Scalar>& v, Vector<Scalar>& y) const {
     const Scalar along = shift_ * accurate_dot(root().values(), v);
-    y -= exit_.cwiseProduct(v) + along * root().values();
+    set_entries(
+        y.data(), size(),
+        [along, y = y.data(), v = v.data(), exit = exit_.data(), w = root().values().data()](
+            Index x) -> Scalar { return y[x] - (exit[x] * v[x] + along * w[x]); });
   }
 
   /// J as a stored chain, or null if it would take too much memory.
@@ -162,14 +180,9 @@ class DirichletForm {
  private:
   [[nodiscard]] bool is_own_chain() const { return additive_ && rates_.reversible(); }
 
-  void apply(const Vector<Scalar>& v, Vector<Scalar>& y) const {
-    additive_ ? rates_.apply_symmetrized(v, y) : rates_.apply_reversed_pair(v, y);
-    subtract_rest(v, y);
-  }
-
   void fill(Strided<Scalar> block) const {
-    if (is_direct() && !additive_) {
-      fill_reversed_pair(rates_, block);
+    if (is_direct()) {
+      additive_ ? fill_symmetrized(rates_, block) : fill_reversed_pair(rates_, block);
     }
     RowBuffer<Scalar> buffer;
     const Vector<Scalar>& w = root().values();
@@ -182,8 +195,6 @@ class DirichletForm {
             row[y] = root().conjugate(x, y, rate);
           }
         });
-      } else if (additive_ && x % most_lanes == 0) {
-        fill_symmetrized_band(rates_, x, {row + x, block.stride});
       }
       add_multiple<Scalar>(row + x, -shift_ * w[x], w.data() + x, size() - x);
       row[x] -= (is_direct() ? exit_ : stored()->exit())[x];

@@ -46,7 +46,7 @@ class FormFactors {
   /// Null if the factors of J do not fit.
   [[nodiscard]] const EliminationPlan* plan() {
     if (!plan_ && form_.stored() != nullptr) {
-      plan_.emplace(form_.stored()->rates(), form_.root().law().likeliest);
+      plan_.emplace(form_.stored()->rates(), form_.root().law().likeliest, Search::quick, true);
     }
     return plan_ && plan_->affordable() ? &*plan_ : nullptr;
   }

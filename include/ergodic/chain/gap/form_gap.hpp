@@ -81,10 +81,7 @@ class FormGap {
               return is_small(-value, 4096) || steps > std::min(2 * n, most_steps);
             });
       };
-      const auto fill = [&](Index first, Strided<Scalar> band) {
-        fill_symmetrized_band(form_.rates(), first, band);
-      };
-      const auto top = form_.additive() ? search(RoughSymmetric<Scalar>(n, form_.norm(), fill))
+      const auto top = form_.additive() ? search(rough_symmetrized(form_.rates(), form_.norm()))
                                         : search(RoughReversedPair<Scalar>(form_.rates()));
       if (!top) {
         return false;

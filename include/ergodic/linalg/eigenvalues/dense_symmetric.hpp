@@ -26,12 +26,13 @@ inline constexpr Index triangle_strips = 4;
   return static_cast<Index>(share * static_cast<double>(size)) / most_lanes * most_lanes;
 }
 
-/// y += M x for the entries of a symmetric M in four rows from `top` on and in the columns from
-/// `left` to `right`, and for their mirror images. The block starts at column `left`, and its width
-/// is a multiple of the lanes.
+/// Adds to `row_sums` the products with x of four rows of a symmetric matrix, from `top` on and in
+/// the columns from `left` to `right`, and to y those of their mirror images. The block starts at
+/// column `left`, and its width is a multiple of the lanes.
 template <class Lanes, class Number>
 [[gnu::always_inline]] inline void add_four_rows(Strided<const Number> block, Index top, Index left,
-                                                 Index right, const Number* x, Number* y) {
+                                                 Index right, const Number* x, Number* y,
+                                                 Number* row_sums) {
   using Pack = typename Lanes::Pack;
   // NOLINTBEGIN(modernize-avoid-c-arrays): a template argument would drop the vector attribute.
   const Number weights[4] = {x[top], x[top + 1], x[top + 2], x[top + 3]};
@@ -53,7 +54,7 @@ template <class Lanes, class Number>
   }
 #pragma GCC unroll 4
   for (Index k = 0; k < 4; ++k) {
-    y[top + k] += Lanes::sum(sums[k]);
+    row_sums[top + k] += Lanes::sum(sums[k]);
   }
 }
 
@@ -166,7 +167,7 @@ class DenseSymmetric {
         }
         if (wide < n) {
           add_four_rows<Lanes>(Strided<const Scalar>{block.row(i) + wide, block.stride}, i, wide, n,
-                               x.data(), y);
+                               x.data(), y, y);
         }
       }
     });

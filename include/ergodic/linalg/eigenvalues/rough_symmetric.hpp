@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -14,83 +15,84 @@
 // memory. A few exact products then square the error, and every bound comes from them alone.
 namespace ergodic::detail {
 
-/// Scales numbers to between 0 and 1 and rounds them. An offset keeps subnormal numbers, which are
+/// Scales a number to between 0 and 1 and rounds it. An offset keeps subnormal numbers, which are
 /// slow, out of later products.
 template <Real Scalar>
-void round_to_float(const Scalar* from, Index count, const Scalar& scale, float* to) {
-  const Scalar offset(1e-18);
-  Index j = 0;
-  for (; j + 4 <= count; j += 4) {
-    Eigen::Map<Eigen::Array4f>(to + j) =
-        (Eigen::Map<const Eigen::Array<Scalar, 4, 1>>(from + j) * scale + offset)
-            .template cast<float>();
-  }
-  for (; j < count; ++j) {
-    to[j] = static_cast<float>(from[j] * scale + offset);
-  }
+struct ToFloat {
+  Scalar scale;
+
+  float operator()(const Scalar& x) const { return static_cast<float>(x * scale + Scalar(1e-18)); }
+};
+
+template <Real Scalar>
+void round_to_float(const Vector<Scalar>& x, float* to) {
+  set_entries(to, x.size(), [x = x.data()](Index i) { return static_cast<float>(x[i]); });
 }
 
 /// The entries off the diagonal of a symmetric matrix, rounded to `float`.
 template <Real Scalar>
 class RoughSymmetric {
  public:
-  /// Writes `most_lanes` rows, or those that are left, from row and column `top` on.
-  using FillBand = std::function<void(Index top, Strided<Scalar>)>;
-
-  /// No entry is negative or above `unit`.
-  RoughSymmetric(Index size, const Scalar& unit, const FillBand& fill)
+  /// `fill(i, row)` writes row i from the diagonal on, in multiples of `unit`.
+  RoughSymmetric(Index size, const Scalar& unit, const std::function<void(Index, float*)>& fill)
       : size_(size),
         padded_((size + most_lanes - 1) / most_lanes * most_lanes),
+        strips_(size >= least_split_triangle ? triangle_strips : 1),
         unit_(unit),
-        entries_(start_of(padded_)),
-        rounded_(Vector<float>::Zero(padded_)),
-        sums_(strips, padded_) {
-    prefer_huge_pages(entries_.data(), entries_.size());
-    const Scalar scale = 1 / unit;
-    Vector<Scalar> band(most_lanes * size);
-    for (Index top = 0; top < size; top += most_lanes) {
-      fill(top, {band.data(), size});
-      for (Index i = 0; i < most_lanes; ++i) {
-        float* row = entries_.data() + start_of(top) + i * (padded_ - top);
-        const Index count = top + i < size ? size - top : 0;
-        round_to_float(band.data() + i * size, count, scale, row);
-        std::fill(row + count, row + padded_ - top, 0.0F);
-        std::fill_n(row, i + 1, 0.0F);
+        room_((strips_ + 2) * padded_ + start_of(padded_) + most_lanes) {
+    prefer_huge_pages(room_.data(), room_.size());
+    // No pack then straddles two cache lines.
+    void* first = room_.data();
+    std::size_t bytes = most_lanes * sizeof(float);
+    rounded_ = static_cast<float*>(std::align(bytes, 1, first, bytes));
+    std::fill_n(rounded_, padded_, 0.0F);
+    for (Index i = 0; i < padded_; ++i) {
+      const Index top = i / most_lanes * most_lanes;
+      float* row = band(top) + (i - top) * (padded_ - top);
+      std::fill_n(row + padded_ - top - most_lanes, most_lanes, 0.0F);
+      std::fill_n(row, most_lanes, 0.0F);
+      if (i < size) {
+        fill(i, row + (i - top));
+        row[i - top] = 0;
       }
     }
   }
+  RoughSymmetric(const RoughSymmetric&) = delete;
+  RoughSymmetric& operator=(const RoughSymmetric&) = delete;
 
   void apply(const Vector<Scalar>& x, Vector<Scalar>& y) {
-    rounded_.head(size_) = x.template cast<float>();
-    const bool split = size_ >= least_split_triangle;
-    const Index used = split ? strips : 1;
-    std::fill_n(sums_.data(), used * padded_, 0.0F);
-    for_each_block(used, split, [&](Index k) {
-      add_bands(triangle_strip(padded_, k, used), triangle_strip(padded_, k + 1, used),
-                rounded_.data(), sums_.data() + k * padded_);
+    round_to_float(x, rounded_);
+    std::fill_n(sums(0), (strips_ + 1) * padded_, 0.0F);
+    for_each_block(strips_, true, [&](Index k) {
+      add_bands(triangle_strip(padded_, k, strips_), triangle_strip(padded_, k + 1, strips_),
+                sums(k + 1));
     });
-    for (Index k = 1; k < used; ++k) {
-      add_multiple(sums_.data(), 1.0F, sums_.data() + k * padded_, padded_);
+    for (Index k = 2; k <= strips_; ++k) {
+      add_multiple(sums(1), 1.0F, sums(k), padded_);
     }
-    y = unit_ * Eigen::Map<const Vector<float>>(sums_.data(), size_).template cast<Scalar>();
+    y.resize(size_);
+    set_entries(y.data(), size_, [unit = unit_, rows = sums(0), columns = sums(1)](Index i) {
+      return unit * Scalar(rows[i] + columns[i]);
+    });
   }
 
  private:
-  static constexpr Index strips = triangle_strips;
-
   /// Each band of rows is stored from its first row's column on, with zeros up to the diagonal.
   [[nodiscard]] Index start_of(Index top) const {
     return top * (2 * padded_ - top + most_lanes) / 2;
   }
+  [[nodiscard]] float* band(Index top) const { return sums(strips_ + 1) + start_of(top); }
 
-  void add_bands(Index begin, Index end, const float* x, float* y) const {
+  /// Those along the rows, then those down the columns of each strip.
+  [[nodiscard]] float* sums(Index k) const { return rounded_ + (k + 1) * padded_; }
+
+  void add_bands(Index begin, Index end, float* column_sums) {
     with_packs<float>([&]<class Lanes>(Lanes /*lanes*/) {
       for (Index top = begin; top < end; top += most_lanes) {
         const Index width = padded_ - top;
         for (Index i = 0; i < most_lanes; i += 4) {
-          add_four_rows<Lanes>(
-              Strided<const float>{entries_.data() + start_of(top) + i * width, width}, top + i,
-              top, padded_, x, y);
+          add_four_rows<Lanes>(Strided<const float>{band(top) + i * width, width}, top + i, top,
+                               padded_, rounded_, column_sums, sums(0));
         }
       }
     });
@@ -98,10 +100,10 @@ class RoughSymmetric {
 
   Index size_;
   Index padded_;
+  Index strips_;
   Scalar unit_;
-  Vector<float> entries_;
-  Vector<float> rounded_;
-  RowMatrix<float> sums_;
+  Vector<float> room_;  // For the rounded vector, the sums and the bands.
+  float* rounded_ = nullptr;
 };
 
 /// The top eigenvalue of `exact`, with no upper end, from a product close to it that takes `work`.

@@ -43,10 +43,11 @@ class EliminationPlan {
   /// The most numbers in the factors of a sparse matrix: 1.2 GiB of `double`.
   static constexpr Index most_entries = 160'000'000;
 
-  /// Row `last` is eliminated last, unless it is negative.
+  /// Row `last` is eliminated last, unless it is negative. A plan for `symmetric` factors affords
+  /// twice the fill, and unsymmetric ones then fit only if `entries()` is within the limit.
   template <Real Scalar>
   explicit EliminationPlan(const Operator<Scalar>& matrix, Index last = -1,
-                           Search search = Search::quick) {
+                           Search search = Search::quick, bool symmetric = false) {
     constexpr Index largest_single_front = 12;
     constexpr Index hopeless_front = 8000;
     auto layout = std::make_shared<Layout>();
@@ -54,7 +55,7 @@ class EliminationPlan {
       layout->lay_out_single_front(static_cast<int>(matrix.size()), last);
     } else if (matrix.sparse() != nullptr && matrix.entries() < most_entries &&
                (search == Search::thorough || rough_front_size(matrix) < hopeless_front)) {
-      layout->lay_out_fronts(symmetric_pattern(matrix), last);
+      layout->lay_out_fronts(symmetric_pattern(matrix), last, symmetric);
     }
     layout_ = std::move(layout);
   }
@@ -81,6 +82,7 @@ class EliminationPlan {
     std::vector<Front> fronts;
     std::vector<int> rests;
     Index entries = 0;
+    Index symmetric_entries = 0;
     Index largest_front = 0;
     double flops = 0;
 
@@ -96,6 +98,7 @@ class EliminationPlan {
       std::sort(rests.begin() + front.rest_offset, rests.end());
       front.rest = static_cast<int>(static_cast<Index>(rests.size()) - front.rest_offset);
       entries += front.entries(false);
+      symmetric_entries += front.entries(true);
       largest_front = std::max(largest_front, front.size());
       flops += front.flops();
       fronts.push_back(front);
@@ -112,7 +115,7 @@ class EliminationPlan {
     }
 
     /// A position joins the open front of its last child while that stores few extra zeros.
-    void lay_out_fronts(const Pattern& pattern, Index last) {
+    void lay_out_fronts(const Pattern& pattern, Index last, bool symmetric) {
       EliminationOrder tree = fill_reducing_order(pattern, last);
       order = std::move(tree.order);
       position = inverse_permutation(order);
@@ -161,7 +164,8 @@ class EliminationPlan {
           open = {k + 1};
           zeros = 0;
         }
-        if (entries + largest_front * largest_front > most_entries) {
+        if ((symmetric ? symmetric_entries : entries) + largest_front * largest_front >
+            most_entries) {
           fronts.clear();
           return;
         }
