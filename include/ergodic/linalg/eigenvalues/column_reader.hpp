@@ -12,15 +12,14 @@ template <Real Scalar>
 class ColumnReader {
  public:
   /// The matrix is borrowed.
-  explicit ColumnReader(const RowMatrix<Scalar>& matrix) : matrix_(matrix) {}
+  explicit ColumnReader(const RowMatrix<Scalar>& matrix)
+      : matrix_(matrix), band_(std::min(height, matrix.rows()) * matrix.rows()) {}
 
   /// Entry y of the result is that of the matrix at (y, x), for y >= x. Columns are asked for in
   /// turn from 0.
   [[nodiscard]] const Scalar* column(Index x) {
-    constexpr Index height = 32;
     const Index n = matrix_.rows();
     if (x % height == 0) {
-      band_.resize(std::min(height, n) * n);
       transpose_into<Scalar>({band_.data() + x, n}, {&matrix_(x, x), n}, std::min(height, n - x),
                              n - x);
     }
@@ -28,6 +27,8 @@ class ColumnReader {
   }
 
  private:
+  static constexpr Index height = 32;
+
   const RowMatrix<Scalar>& matrix_;
   Vector<Scalar> band_;
 };
