@@ -16,7 +16,7 @@
   TEMPLATE RecurrentPart<double> recurrent_part(const ChainData<double>&, const char*);        \
   TEMPLATE const StationaryLaw<double>& stationary_law(const ChainData<double>&);              \
   TEMPLATE PoissonSolution<double> find_poisson_solution(const ChainData<double>&,             \
-                                                         const Vector<double>&);               \
+                                                         const Vector<double>&, Index);        \
   TEMPLATE Enclosure<double> spectral_gap(const ChainData<double>&, const GapOptions&);        \
   TEMPLATE Enclosure<double> absolute_gap(const ChainData<double>&, const GapOptions&);        \
   TEMPLATE Enclosure<double> singular_gap(const ChainData<double>&, const GapOptions&);        \

@@ -122,4 +122,16 @@ TEST_CASE("a nasty chain returns to a state after one over its probability") {
   }
 }
 
+TEST_CASE("a few hundred states that mix fast keep twelve digits of their hitting times") {
+  for (const Chain<>& chain :
+       {Chain<>(random_dense(300, false)), Chain<>(random_graph(900, 5, false))}) {
+    const Index n = chain.states();
+    const Eigen::VectorXd eliminated =
+        detail::KilledFactors<double>(chain.data(), {7}).solve(Eigen::VectorXd::Ones(n));
+    const Eigen::VectorXd times = hitting_times(chain, {7});
+    CHECK(((times - eliminated).array().abs() <= 1e-12 * eliminated.array()).all());
+    CHECK_THAT(1 + (chain.matrix() * times)[7], WithinRel(1 / stationary(chain)[7], 1e-12));
+  }
+}
+
 }  // namespace ergodic::test::hitting_test

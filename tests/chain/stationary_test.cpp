@@ -139,6 +139,50 @@ TEST_CASE("a dense chain that mixes fast is settled by sweeps, within its stated
   CHECK(stationary_error(chain) < 1e-10);
 }
 
+/// Grassmann, Taksar and Heyman's elimination, in the widest hardware type.
+Eigen::VectorXd reference_law(const Eigen::MatrixXd& matrix) {
+  const Index n = matrix.rows();
+  Matrix<long double> p = matrix.cast<long double>();
+  for (Index k = n - 1; k > 0; --k) {
+    p.col(k).head(k) /= p.row(k).head(k).sum();
+    p.topLeftCorner(k, k) += p.col(k).head(k).lazyProduct(p.row(k).head(k));
+  }
+  Vector<long double> law = Vector<long double>::Ones(n);
+  for (Index k = 1; k < n; ++k) {
+    law[k] = law.head(k).dot(p.col(k).head(k));
+  }
+  return (law / law.sum()).cast<double>();
+}
+
+TEST_CASE("sweeps prove their error, and never pass a chain that only seems settled") {
+  RandomStream random(4);
+  int proved = 0;
+  const int trials = cases(60);
+  for (int trial = 0; trial < trials; ++trial) {
+    const int n = 48 + below(random, 50);
+    const double density = trial % 2 == 0 ? 1 : 0.1;
+    const double weak = trial % 3 == 0 ? std::pow(10.0, -25 * random.uniform()) : 1;
+    Eigen::MatrixXd rates = Eigen::MatrixXd::Zero(n, n);
+    for (int x = 0; x < n; ++x) {
+      const double pace = std::pow(10.0, -6 * random.uniform());
+      for (int y = 0; y < n; ++y) {
+        if (y == (x + 1) % n || random.uniform() < density) {
+          rates(x, y) = pace * (0.1 + random.uniform()) * (2 * x / n == 2 * y / n ? 1 : weak);
+        }
+      }
+    }
+    const Eigen::VectorXd truth = reference_law(rates);
+    const ContinuousChain chain(as_generator(rates));
+    REQUIRE(relative_error(stationary(chain), truth) < 1e-13);
+    const detail::Iterate<double> swept = detail::StationaryIteration(chain.data()).by_sweeps();
+    if (swept.proves()) {
+      ++proved;
+      REQUIRE(relative_error(swept.x / swept.x.sum(), truth) < swept.relative_error);
+    }
+  }
+  CHECK(2 * proved > trials);
+}
+
 TEST_CASE("a computation can be cancelled and asked for again") {
   bool go_on = false;
   const Chain chain(random_graph(5000, 3, false), {.progress = [&](const Progress& progress) {

@@ -80,7 +80,7 @@ template <Real Scalar, Time time>
                                   "apply it with reduced_resolvent(chain, g)");
   Matrix<Scalar> resolvent(n, n);
   for (Index y = 0; y < n; ++y) {
-    resolvent.col(y) = -detail::solve_poisson<Scalar>(chain.data(), Vector<Scalar>::Unit(n, y));
+    resolvent.col(y) = -detail::solve_poisson<Scalar>(chain.data(), Vector<Scalar>::Unit(n, y), n);
   }
   return resolvent;
 }

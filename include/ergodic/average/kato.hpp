@@ -105,7 +105,7 @@ template <Real Scalar>
       for (int k = 2; k < n; ++k) {
         source -= series[k] * vectors[n - k];
       }
-      vectors.push_back(solve_poisson(chain, source));
+      vectors.push_back(solve_poisson(chain, source, order - 1));
       if (discrete) {
         vectors.back() -= centred(law, added);
       }

@@ -25,58 +25,59 @@ template <Real Scalar>
 template <Real Scalar>
 class KilledFactors {
  public:
-  KilledFactors(const ChainData<Scalar>& chain, const std::vector<Index>& absorbing) {
-    if (!chain.rates().stored()) {
-      return;
-    }
+  KilledFactors(const ChainData<Scalar>& chain, std::vector<Index> absorbing)
+      : absorbing_(std::move(absorbing)) {
     std::vector<int> place(chain.states());
-    for (const Index x : absorbing) {
+    for (const Index x : absorbing_) {
       place[x] = -1;
     }
-    std::vector<Scalar> killing;
+    std::vector<Index> kept;
+    kept.reserve(place.size());
     for (Index x = 0; x < chain.states(); ++x) {
       if (place[x] == 0) {
-        place[x] = static_cast<int>(kept_.size());
-        kept_.push_back(x);
+        place[x] = static_cast<int>(kept.size());
+        kept.push_back(x);
       }
     }
-    RowBuffer<Scalar> buffer;
-    for (const Index x : kept_) {
-      CompensatedSum<Scalar> sum;
-      for_each_entry(chain.rates().row(x, buffer), [&](Index y, const Scalar& rate) {
-        if (place[y] < 0) {
-          sum.add(rate);
-        }
-      });
-      killing.push_back(sum.value());
+    const EliminationPlan plan(chain.rates(), kept, place);
+    if (plan.affordable()) {
+      const Vector<Scalar> leak = sums_left_out(chain.rates(), kept, place);
+      Vector<Scalar> killing = Vector<Scalar>::Zero(chain.states());
+      for (Index i = 0; i < leak.size(); ++i) {
+        killing[kept[i]] = leak[i];
+      }
+      factor(plan, chain, killing);
     }
-    factor(*submatrix(chain.rates(), kept_, place), killing, chain.monitor());
   }
 
   [[nodiscard]] bool affordable() const { return plain_ || wide_; }
 
   /// Vectors have an entry for every state; those of absorbing states are ignored, and come back 0.
-  [[nodiscard]] Vector<Scalar> solve(const Vector<Scalar>& b, bool transposed = false) const {
-    return plain_ ? solve_with(*plain_, b, transposed) : solve_with(*wide_, b, transposed);
+  [[nodiscard]] Vector<Scalar> solve(Vector<Scalar> b, bool transposed = false) const {
+    if (plain_) {
+      transposed ? plain_->solve_transposed(b) : plain_->solve(b);
+    } else {
+      transposed ? wide_->solve_transposed(b) : wide_->solve(b);
+    }
+    for (const Index x : absorbing_) {
+      b[x] = 0;
+    }
+    return b;
   }
 
  private:
-  void factor(const Operator<Scalar>& rates, const std::vector<Scalar>& killing,
-              const Monitor& monitor) {
-    const EliminationPlan plan(rates, -1, Search::thorough);
-    if (!plan.affordable()) {
-      return;
-    }
-    plain_.emplace(plan, rates, killing, EliminationOptions{}, monitor);
+  void factor(const EliminationPlan& plan, const ChainData<Scalar>& chain,
+              const Vector<Scalar>& killing) {
+    plain_.emplace(plan, chain.rates(), killing, EliminationOptions{}, chain.monitor());
     // An underflow misplaces a rate of at most the tiniest scalar, for as long as the chain lives.
-    std::vector<Scalar> lifetime(killing.size(), Scalar(1));
-    plain_->solve(lifetime);
+    const Vector<Scalar> lifetime = solve(Vector<Scalar>::Ones(chain.states()));
     const std::vector<Scalar>& pivots = plain_->pivots();
     const Scalar fastest = std::max<Scalar>(*std::max_element(pivots.begin(), pivots.end()), 1);
     for (std::size_t k = 0; k < pivots.size(); ++k) {
-      if (!(pivots[k] > 0 && lifetime[k] * fastest < longest_plain_lifetime<Scalar>())) {
+      if (!(pivots[k] > 0 &&
+            lifetime[plan.order()[k]] * fastest < longest_plain_lifetime<Scalar>())) {
         plain_.reset();
-        wide_.emplace(plan, rates, killing, EliminationOptions{}, monitor);
+        wide_.emplace(plan, chain.rates(), killing, EliminationOptions{}, chain.monitor());
         if (std::count(wide_->pivots().begin(), wide_->pivots().end(), Wide<Scalar>()) > 0) {
           fail<NotApplicable>("some states never reach the absorbing set");
         }
@@ -85,22 +86,7 @@ class KilledFactors {
     }
   }
 
-  template <class Number>
-  [[nodiscard]] Vector<Scalar> solve_with(const Elimination<Number>& factors,
-                                          const Vector<Scalar>& b, bool transposed) const {
-    std::vector<Scalar> part(kept_.size());
-    for (std::size_t i = 0; i < kept_.size(); ++i) {
-      part[i] = b[kept_[i]];
-    }
-    transposed ? factors.solve_transposed(part) : factors.solve(part);
-    Vector<Scalar> x = Vector<Scalar>::Zero(b.size());
-    for (std::size_t i = 0; i < kept_.size(); ++i) {
-      x[kept_[i]] = part[i];
-    }
-    return x;
-  }
-
-  std::vector<Index> kept_;
+  std::vector<Index> absorbing_;
   std::optional<Elimination<Scalar>> plain_;
   std::optional<Elimination<Wide<Scalar>>> wide_;
 };
@@ -134,8 +120,9 @@ class KilledSolver {
       return Vector<Scalar>::Zero(b.size());
     }
     // The proved error grows with the jumps to the set, which for one state are as many as states.
+    const Index n = chain_.states();
     const Scalar wanted =
-        Scalar(std::max<Index>(4'000'000, 256 * chain_.states())) * epsilon<Scalar>();
+        Scalar(std::max<Index>(n > 1000 ? 4'000'000 : 0, 256 * n)) * epsilon<Scalar>();
     std::optional<Iterate<Scalar>> found = iterate_or_eliminate<Scalar>(
         chain_.rates(), chain_.monitor(), "hitting problem", wanted,
         [&](ProductBudget& budget) { return iterate(b, transposed, budget); },

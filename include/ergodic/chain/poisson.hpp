@@ -147,10 +147,12 @@ struct PoissonSolution {
   bool eliminated = false;
 };
 
-/// The u with (I - P) u = f - pi f, or -Q u = f - pi f, and pi u = 0.
+/// The u with (I - P) u = f - pi f, or -Q u = f - pi f, and pi u = 0. The caller means to solve
+/// for `solves` functions on this chain.
 template <Real Scalar>
 [[nodiscard]] PoissonSolution<Scalar> find_poisson_solution(const ChainData<Scalar>& chain,
-                                                            const Vector<Scalar>& f) {
+                                                            const Vector<Scalar>& f,
+                                                            Index solves = 1) {
   const StationaryLaw<Scalar>& law = stationary_law(chain);
   Vector<Scalar> source = centred(law, f);
   if (largest_entry(source) == 0) {
@@ -159,15 +161,15 @@ template <Real Scalar>
   std::optional<Iterate<Scalar>> found = iterate_or_eliminate<Scalar>(
       chain.rates(), chain.monitor(), "Poisson's equation", Scalar(1e5) * epsilon<Scalar>(),
       [&](ProductBudget& budget) { return PoissonIteration<Scalar>(chain, source).run(budget); },
-      [&] { return grounded_factors(chain).affordable(); });
+      [&] { return grounded_factors(chain).affordable(); }, solves);
   return {centred(law, found ? std::move(found->x) : grounded_factors(chain).solve(source)),
           !found};
 }
 
 template <Real Scalar>
-[[nodiscard]] Vector<Scalar> solve_poisson(const ChainData<Scalar>& chain,
-                                           const Vector<Scalar>& f) {
-  return find_poisson_solution(chain, f).values;
+[[nodiscard]] Vector<Scalar> solve_poisson(const ChainData<Scalar>& chain, const Vector<Scalar>& f,
+                                           Index solves = 1) {
+  return find_poisson_solution(chain, f, solves).values;
 }
 
 }  // namespace ergodic::detail

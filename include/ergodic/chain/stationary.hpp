@@ -93,10 +93,19 @@ template <Real Scalar>
     }
     return normalized_law<Scalar>(std::move(weights), 8 * epsilon<Scalar>() * largest_entry(logs));
   }
-  const std::optional<Iterate<Scalar>> found = iterate_or_eliminate<Scalar>(
-      chain.rates(), chain.monitor(), "stationary law", Scalar(512 * n) * epsilon<Scalar>(),
-      [&](ProductBudget& budget) { return StationaryIteration<Scalar>(chain, budget).run(); },
-      [&] { return !(weights = law_by_elimination(chain)).empty(); });
+  constexpr Index fewest_swept = 48;
+  const Scalar wanted = Scalar(512 * n) * epsilon<Scalar>();
+  StationaryIteration<Scalar> iteration(chain);
+  std::optional<Iterate<Scalar>> found;
+  if (n >= fewest_swept || !chain.rates().stored()) {
+    found = iteration.by_sweeps();
+  }
+  if (!found || !found->proves(wanted)) {
+    found = iterate_or_eliminate<Scalar>(
+        chain.rates(), chain.monitor(), "stationary law", wanted,
+        [&](ProductBudget& budget) { return iteration.by_krylov(budget); },
+        [&] { return !(weights = law_by_elimination(chain)).empty(); });
+  }
   if (found) {
     return normalized_law<Scalar>({found->x.data(), found->x.data() + n}, found->relative_error);
   }

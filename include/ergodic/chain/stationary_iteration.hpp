@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <ergodic/chain/data.hpp>
+#include <ergodic/core/rounding.hpp>
 #include <ergodic/linalg/method_choice.hpp>
 
 namespace ergodic::detail {
@@ -17,26 +18,44 @@ namespace ergodic::detail {
 template <Real Scalar>
 class StationaryIteration {
  public:
-  StationaryIteration(const ChainData<Scalar>& chain, ProductBudget& budget)
-      : chain_(chain),
-        budget_(budget),
-        solver_([this](const Vector<Scalar>& e, Vector<Scalar>& y) { deflated(e, y); }, budget) {}
+  explicit StationaryIteration(const ChainData<Scalar>& chain) : chain_(chain) {}
 
-  [[nodiscard]] Iterate<Scalar> run() {
-    Scalar imbalance = relax() ? imbalance_bound() : infinity<Scalar>();
-    if (!(imbalance <= 4 * settled())) {
-      if (budget_.left < fewest_krylov_products) {
-        budget_.left = 0;
-      }
-      refine();
-      imbalance = budget_.left > 0 ? imbalance_bound() : infinity<Scalar>();
+  /// For a chain that mixes fast. On any other it gives up after a few products.
+  [[nodiscard]] Iterate<Scalar> by_sweeps() {
+    if (!relax()) {
+      return {};
     }
-    const Scalar error = relative_error(imbalance);
-    return {std::move(estimate_), error};
+    const Scalar imbalance = imbalance_bound();
+    return imbalance <= 4 * settled() ? certified(imbalance, visits_to_ground(imbalance))
+                                      : Iterate<Scalar>{};
+  }
+
+  /// Goes on from where `by_sweeps` stopped.
+  [[nodiscard]] Iterate<Scalar> by_krylov(ProductBudget& budget) {
+    budget.left -= sweeps_;
+    if (budget.left < fewest_krylov_products) {
+      budget.left = 0;
+    }
+    Bicgstab<Scalar> solver([this](const Vector<Scalar>& e, Vector<Scalar>& y) { deflated(e, y); },
+                            budget);
+    refine(solver, budget);
+    if (budget.left <= 0) {
+      return {};
+    }
+    const Scalar imbalance = imbalance_bound();
+    return imbalance * Scalar(chain_.states()) < 1 ? certified(imbalance, times_to_ground(solver))
+                                                   : Iterate<Scalar>{};
   }
 
  private:
   static constexpr int most_rounds = 60;
+
+  /// Of a vector z that is not negative at the ground state: a bound on its entries, and a lower
+  /// bound on (I - T) z off the ground.
+  struct Supersolution {
+    Scalar largest{0};
+    Scalar least_excess{0};
+  };
 
   [[nodiscard]] static Scalar settled() { return 16 * epsilon<Scalar>(); }
 
@@ -44,21 +63,20 @@ class StationaryIteration {
   /// fast. Returns whether the estimate seems settled.
   [[nodiscard]] bool relax() {
     estimate_ = chain_.exit().cwiseInverse();
-    Vector<Scalar> inflow = Vector<Scalar>::Zero(chain_.states());
+    Vector<Scalar> inflow;
     Scalar change = infinity<Scalar>();
     if (chain_.rates().sparse() != nullptr) {
       start_gauss_seidel(inflow);
     }
-    for (int sweeps = 0; budget_.left > 0; ++sweeps) {
-      --budget_.left;
+    for (sweeps_ = 1;; ++sweeps_) {
       const Scalar previous = std::exchange(change, sweep(inflow));
-      budget_.monitor.report(budget_.task, 0);
+      chain_.monitor().report("stationary law", 0);
       // At this pace the next change would be change^2 / previous.
-      if (change * change <= std::min<Scalar>(previous, 1) * settled() / 4 && sweeps > 0) {
+      if (change * change <= std::min<Scalar>(previous, 1) * settled() / 4 && sweeps_ > 1) {
         set_estimate(std::move(estimate_));
         return true;
       }
-      if (!is_finite(change) || (sweeps > 2 && change > previous * Scalar(0.7))) {
+      if (!is_finite(change) || (sweeps_ > 3 && change > previous * Scalar(0.7))) {
         break;
       }
     }
@@ -69,6 +87,7 @@ class StationaryIteration {
 
   /// Each state's inflow from the later ones, which the first sweep reaches after it.
   void start_gauss_seidel(Vector<Scalar>& inflow) const {
+    inflow.setZero(chain_.states());
     for (Index x = 0; x < inflow.size(); ++x) {
       inflow[x] = 0;
       scatter(row_of(*chain_.rates().sparse(), x), estimate_[x], inflow.data());
@@ -85,7 +104,8 @@ class StationaryIteration {
     }
     Scalar change(0);
     for (Index x = 0; x < inflow.size(); ++x) {
-      const Scalar next = std::exchange(inflow[x], Scalar(0)) / chain_.exit()[x];
+      // The division need not wait for the inflow.
+      const Scalar next = std::exchange(inflow[x], Scalar(0)) * (1 / chain_.exit()[x]);
       if (!(abs(next - estimate_[x]) <= change * next)) {
         change = is_finite(next) ? Scalar(abs(next - estimate_[x]) / next) : infinity<Scalar>();
       }
@@ -98,13 +118,13 @@ class StationaryIteration {
   }
 
   /// Rounds of BiCGSTAB on the correction t.
-  void refine() {
+  void refine(Bicgstab<Scalar>& solver, const ProductBudget& budget) {
     using std::sqrt;
     const Index n = chain_.states();
     const Scalar deepest_cut = sqrt(epsilon<Scalar>());
     Vector<Scalar> ratios;
     Scalar previous = infinity<Scalar>();
-    for (int round = 0; round < most_rounds && budget_.left > 0; ++round) {
+    for (int round = 0; round < most_rounds && budget.left > 0; ++round) {
       // A step of the jump chain restores entries that the last correction cut short.
       step(Vector<Scalar>::Ones(n), ratios);
       correct(ratios, deepest_cut);
@@ -117,7 +137,7 @@ class StationaryIteration {
       }
       previous = imbalance;
       const Scalar goal = std::max<Scalar>(settled() / 4, imbalance * deepest_cut / 100);
-      ratios = solver_.solve(ratios, goal).x;
+      ratios = solver.solve(ratios, goal).x;
       ratios.array() += Scalar(1);
       correct(ratios, deepest_cut);
     }
@@ -133,7 +153,7 @@ class StationaryIteration {
     set_estimate(estimate_.cwiseProduct(ratios.cwiseMax(least)));
   }
 
-  /// y = T e
+  /// y = T e, where y may be e.
   void step(const Vector<Scalar>& e, Vector<Scalar>& y) {
     weighted_ = estimate_.cwiseProduct(e);
     chain_.rates().apply_transposed(weighted_, y);
@@ -149,7 +169,7 @@ class StationaryIteration {
     }
   }
 
-  /// The flow into each state, to a dozen roundings however many terms it has.
+  /// The flow into each state, within 12 epsilon however many terms it has.
   [[nodiscard]] std::vector<CompensatedSum<Scalar>> accurate_inflow() const {
     const Index n = chain_.states();
     std::vector<CompensatedSum<Scalar>> inflow(n);
@@ -160,7 +180,7 @@ class StationaryIteration {
       });
       return inflow;
     }
-    constexpr Index band = 12;
+    constexpr Index band = 64;  // Eight sums of eight terms.
     Vector<Scalar> part(n);
     for (Index top = 0; top < n; top += band) {
       part.setZero();
@@ -191,33 +211,70 @@ class StationaryIteration {
     return largest_entry(ratios) + roundings * epsilon<Scalar>();
   }
 
-  /// Scale t to 1 at a ground state. Elsewhere (I - T)(t - 1) = T 1 - 1, and I - T has a
-  /// non-negative inverse there. So if z vanishes at the ground and (I - T) z >= c > 0 elsewhere,
-  /// |t - 1| <= z max|T 1 - 1| / c. The reversed jump chain's times to reach the ground are such a
-  /// z.
-  [[nodiscard]] Scalar relative_error(const Scalar& imbalance) {
+  [[nodiscard]] Index ground() const {
+    return std::max_element(flow_.data(), flow_.data() + flow_.size()) - flow_.data();
+  }
+
+  /// Let q_k = T^k e, for the indicator e of the ground, and w = q_0 + ... + q_(k-1). Then
+  /// z = max w - w has (I - T) z >= q_k - imbalance * max w off the ground, and q_k tends to the
+  /// ground's flow everywhere. Nothing is subtracted, so the products round by n epsilon of w.
+  [[nodiscard]] Supersolution visits_to_ground(const Scalar& imbalance) {
     const Index n = chain_.states();
-    if (!(imbalance * Scalar(n) < 1) || !(flow_.minCoeff() > tiniest<Scalar>() / imbalance)) {
-      return infinity<Scalar>();
+    const Index home = ground();
+    const Scalar limit = flow_[home];
+    Vector<Scalar> visits = Vector<Scalar>::Zero(n);
+    Vector<Scalar> chances = visits;
+    chances[home] = 1;
+    Scalar spread = infinity<Scalar>();
+    for (Index steps = 1;; ++steps) {
+      add_multiple(visits.data(), Scalar(1), chances.data(), n);
+      step(chances, chances);
+      const Scalar previous = std::exchange(spread, Scalar(0));
+      Scalar least = limit;
+      for (Index x = 0; x < n; ++x) {
+        spread += flow_[x] * (chances[x] - limit) * (chances[x] - limit);
+        least = std::min(least, chances[x]);
+      }
+      if (!(spread < previous * Scalar(0.8))) {
+        return {};
+      }
+      if (2 * least > limit) {
+        const Scalar largest = round_up(largest_entry(visits), static_cast<int>(steps));
+        const Scalar rounding = Scalar(n + chain_.rates().widest_row() + 4) * epsilon<Scalar>();
+        return {largest, Scalar(least - (imbalance + rounding) * largest)};
+      }
     }
-    const Index ground = std::max_element(flow_.data(), flow_.data() + n) - flow_.data();
+  }
+
+  /// The reversed jump chain's times to reach the ground.
+  [[nodiscard]] Supersolution times_to_ground(Bicgstab<Scalar>& solver) {
+    const Index n = chain_.states();
+    const Index home = ground();
     Vector<Scalar> source = Vector<Scalar>::Ones(n);
-    source[ground] -= 1 / flow_[ground];
-    Vector<Scalar> times = solver_.solve(source, Scalar(0.25)).x;
-    times.array() -= Scalar(times[ground]);
+    source[home] -= 1 / flow_[home];
+    Vector<Scalar> times = solver.solve(source, Scalar(0.25)).x;
+    times.array() -= Scalar(times[home]);
     const Scalar longest = largest_entry(times);
     step(times, source);
     source = times - source;
-    source[ground] = 1;
-    const Scalar least = source.minCoeff() - Scalar(n + 4) * epsilon<Scalar>() * longest;
-    const Scalar error = longest * imbalance / least;
+    source[home] = 1;
+    return {longest, Scalar(source.minCoeff() - Scalar(n + 4) * epsilon<Scalar>() * longest)};
+  }
+
+  /// Scale t to 1 at the ground. Elsewhere (I - T)(t - 1) = T 1 - 1, and I - T has a non-negative
+  /// inverse there. So if (I - T) z >= c > 0 there, |t - 1| <= z max|T 1 - 1| / c.
+  [[nodiscard]] Iterate<Scalar> certified(const Scalar& imbalance, const Supersolution& z) const {
+    const Scalar error = z.largest * imbalance / z.least_excess;
+    if (!(z.least_excess > 0 && error < Scalar(0.25) &&
+          flow_.minCoeff() > tiniest<Scalar>() / imbalance)) {
+      return {};
+    }
     // Normalising the law at most doubles the error.
-    return least > 0 && error < Scalar(0.25) ? Scalar(2 * error / (1 - error)) : infinity<Scalar>();
+    return {estimate_, Scalar(2 * error / (1 - error))};
   }
 
   const ChainData<Scalar>& chain_;
-  ProductBudget& budget_;
-  Bicgstab<Scalar> solver_;
+  Index sweeps_ = 0;
   Vector<Scalar> estimate_;
   Vector<Scalar> flow_;
   Vector<Scalar> weighted_;

@@ -67,7 +67,7 @@ class Subchain {
                                             .monitor = chain.monitor()};
     if (chain.rates().lists_rows()) {
       parts.rates = submatrix(chain.rates(), states_, place);
-      leak_ = rates_out(chain.rates(), place);
+      leak_ = sums_left_out(chain.rates(), states_, place);
     } else {
       const auto restricted = [this, &chain](const Vector<Scalar>& x, Vector<Scalar>& y,
                                              bool transposed) {
@@ -108,20 +108,6 @@ class Subchain {
   }
 
  private:
-  [[nodiscard]] Vector<Scalar> rates_out(const Operator<Scalar>& rates,
-                                         const std::vector<int>& place) const {
-    Vector<Scalar> out(static_cast<Index>(states_.size()));
-    RowBuffer<Scalar> buffer;
-    for (Index i = 0; i < out.size(); ++i) {
-      CompensatedSum<Scalar> sum;
-      for_each_entry(rates.row(states_[i], buffer), [&](Index y, const Scalar& rate) {
-        sum.add(place[y] < 0 ? rate : Scalar(0));
-      });
-      out[i] = sum.value();
-    }
-    return out;
-  }
-
   const ChainData<Scalar>* chain_ = nullptr;
   SharedChain<Scalar> owned_;
   std::vector<Index> states_;

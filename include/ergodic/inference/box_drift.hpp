@@ -74,8 +74,9 @@ template <Real Scalar>
   double best = highest.maxCoeff();
   const double unevenness = best - highest.minCoeff();
   double length = 1;
-  for (int sweep = 0; sweep < 24 && best - highest.minCoeff() > unevenness / 500; ++sweep) {
-    const Vector<double> moved = v + length * solve_poisson(fitted, highest);
+  constexpr int sweeps = 24;
+  for (int sweep = 0; sweep < sweeps && best - highest.minCoeff() > unevenness / 500; ++sweep) {
+    const Vector<double> moved = v + length * solve_poisson(fitted, highest, sweeps);
     if (!moved.allFinite()) {
       break;
     }

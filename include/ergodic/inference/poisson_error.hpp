@@ -22,7 +22,7 @@ class PoissonError {
     for_each_entry(fitted.rates(), [&](Index x, Index y, Scalar rate) { laplacian(x, y) = -rate; });
     for (Index x = 0; x < n_; ++x) {
       laplacian(x, x) = fitted.exit()[x];
-      fundamental_.col(x) = solve_poisson(fitted, Vector<Scalar>(Vector<Scalar>::Unit(n_, x)));
+      fundamental_.col(x) = solve_poisson(fitted, Vector<Scalar>(Vector<Scalar>::Unit(n_, x)), n_);
       Index y = 0;
       for (const Enclosure<double>& box : boxes.row(x)) {
         const Scalar entry = (x == y ? 1 : 0) - laplacian(x, y);

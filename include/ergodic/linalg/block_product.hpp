@@ -45,7 +45,7 @@ struct ProductStrip {
   static constexpr Index lanes = bytes / sizeof(Number);
   static constexpr Index width = packs * lanes;
   static constexpr int height = 6;
-  static constexpr Index most_depth = 128;
+  static constexpr Index most_depth = bytes > 32 ? 128 : 256;
 
   // Plain arrays, since a template argument would drop the vector attribute.
   // NOLINTBEGIN(modernize-avoid-c-arrays)
@@ -56,6 +56,7 @@ struct ProductStrip {
     for (Index k = 0; k < depth; ++k) {
       if (columns == width) {
         std::memcpy(strip[k], job.b.row(first + k) + left, sizeof(strip[k]));
+        __builtin_prefetch(job.b.row(first + k) + std::min(left + 2 * width, job.columns) - 1);
       } else {
         std::memset(strip[k], 0, sizeof(strip[k]));
         std::memcpy(strip[k], job.b.row(first + k) + left, columns * sizeof(Number));
@@ -112,8 +113,9 @@ struct ProductStrip {
   }
 };
 
+/// The job is a copy, so that no store can alias it.
 template <class Number, int bytes, int packs>
-[[gnu::always_inline]] inline void add_by_strips(const BlockProduct<Number>& job) {
+[[gnu::always_inline]] inline void add_by_strips(const BlockProduct<Number> job) {
   using Full = ProductStrip<Number, bytes, packs>;
   for (Index first = 0; first < job.depth; first += Full::most_depth) {
     Index left = 0;

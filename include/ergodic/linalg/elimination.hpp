@@ -28,7 +28,7 @@ class Elimination {
   template <class Values>
   Elimination(EliminationPlan plan, const Operator<Scalar>& off_diagonal, const Values& diagonal,
               EliminationOptions options = {}, const Monitor& monitor = {})
-      : plan_(std::move(plan)), options_(options), pivots_(off_diagonal.size()) {
+      : plan_(std::move(plan)), options_(options), pivots_(plan_.order().size()) {
     factor(off_diagonal, std::vector<Number>(diagonal.data(), diagonal.data() + diagonal.size()),
            monitor);
   }

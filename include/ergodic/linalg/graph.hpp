@@ -196,9 +196,9 @@ template <Real Scalar>
   if (matrix.dense() != nullptr) {
     RowMatrix<Scalar> part(n, n);
     for (Index i = 0; i < n; ++i) {
-      for (Index j = 0; j < n; ++j) {
-        part(i, j) = (*matrix.dense())(kept[i], kept[j]);
-      }
+      const Scalar* row = matrix.dense()->data() + kept[i] * matrix.size();
+      std::transform(kept.begin(), kept.end(), part.data() + i * n,
+                     [=](Index j) { return row[j]; });
     }
     return std::make_shared<DenseOperator<Scalar>>(std::move(part));
   }
@@ -211,6 +211,36 @@ template <Real Scalar>
           }
         });
       }));
+}
+
+/// What `submatrix` leaves out of each kept row, summed.
+template <Real Scalar>
+[[nodiscard]] Vector<Scalar> sums_left_out(const Operator<Scalar>& matrix,
+                                           const std::vector<Index>& kept,
+                                           const std::vector<int>& position) {
+  const bool dense = matrix.dense() != nullptr;
+  std::vector<Index> dropped;
+  for (Index j = 0; dense && j < matrix.size(); ++j) {
+    if (position[j] < 0) {
+      dropped.push_back(j);
+    }
+  }
+  Vector<Scalar> sums(static_cast<Index>(kept.size()));
+  RowBuffer<Scalar> buffer;
+  for (Index i = 0; i < sums.size(); ++i) {
+    const Row<Scalar> row = matrix.row(kept[i], buffer);
+    CompensatedSum<Scalar> sum;
+    for (const Index j : dropped) {
+      sum.add(row.values[j]);
+    }
+    for (std::size_t k = 0; !dense && k < row.size(); ++k) {
+      if (position[row.columns[k]] < 0) {
+        sum.add(row.values[k]);
+      }
+    }
+    sums[i] = sum.value();
+  }
+  return sums;
 }
 
 }  // namespace ergodic::detail

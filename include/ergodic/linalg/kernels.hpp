@@ -256,7 +256,7 @@ void multiply_add(Strided<Number> c, Strided<const Number> a, Strided<const Numb
                   Index columns, Index depth) {
   if constexpr (requires(BlockProduct<Number> job) { add_vectorised(job); }) {
     if (rows > 2 && rows * columns * depth > 128) {
-      constexpr Index tile = 192;
+      constexpr Index tile = 264;
       for_each_block((rows + tile - 1) / tile, rows * columns * depth > 1'000'000, [&](Index k) {
         add_vectorised(BlockProduct<Number>{{c.row(k * tile), c.stride},
                                             {a.row(k * tile), a.stride},

@@ -212,7 +212,9 @@ class SparseOperator final : public Operator<Scalar> {
   void apply_transposed(const Vector<Scalar>& x, Vector<Scalar>& y) const override {
     y.setZero(this->size());
     for (Index i = 0; i < this->size(); ++i) {
-      scatter(row_of(matrix_, i), x[i], y.data());
+      if (x[i] != 0) {
+        scatter(row_of(matrix_, i), x[i], y.data());
+      }
     }
   }
 

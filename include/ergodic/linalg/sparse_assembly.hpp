@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <ergodic/linalg/huge_pages.hpp>
-#include <ergodic/linalg/packs.hpp>
 #include <ergodic/linalg/types.hpp>
 
 // Building sparse matrices with no list of triplets in between.
@@ -81,9 +80,6 @@ template <Real Scalar, class List>
   std::vector<int> ends(starts, starts + rows);
   list([&](Index i, Index j, const Scalar& value) {
     const int slot = ends[i]++;
-    // Stores wait for their lines one after another, and prefetches do not.
-    prefetch(indices + slot);
-    prefetch(values + slot);
     indices[slot] = static_cast<int>(j);
     values[slot] = value;
   });

@@ -60,6 +60,25 @@ class EliminationPlan {
     layout_ = std::move(layout);
   }
 
+  /// For the principal submatrix on `kept`, as `submatrix` takes it. Rows keep their numbers, so
+  /// the whole matrix is passed to the elimination, and the other rows have the position -1.
+  template <Real Scalar>
+  EliminationPlan(const Operator<Scalar>& matrix, const std::vector<Index>& kept,
+                  std::vector<int> position) {
+    auto layout = std::make_shared<Layout>();
+    if (matrix.dense() != nullptr) {
+      layout->lay_out_single_front(static_cast<int>(kept.size()), -1);
+    } else if (matrix.sparse() != nullptr) {
+      *layout = *EliminationPlan(*submatrix(matrix, kept, position), -1, Search::thorough).layout_;
+    }
+    for (int k = 0; k < static_cast<int>(layout->order.size()); ++k) {
+      layout->order[k] = static_cast<int>(kept[layout->order[k]]);
+      position[layout->order[k]] = k;
+    }
+    layout->position = std::move(position);
+    layout_ = std::move(layout);
+  }
+
   /// Whether the factors fit. Nothing else may be asked of a plan whose factors do not.
   [[nodiscard]] bool affordable() const { return !layout_->fronts.empty(); }
   [[nodiscard]] Index entries() const { return layout_->entries; }

@@ -62,7 +62,7 @@ class FrontAssembly {
     const std::vector<int>& position = plan_.position();
     return sparse_from_entries<Scalar>(matrix_.size(), matrix_.size(), [&](auto add) {
       for_each_entry(matrix_, [&](Index i, Index j, const Scalar& value) {
-        if (position[i] > position[j]) {
+        if (position[i] > position[j] && position[j] >= 0) {
           add(position[j], position[i], value);
         }
       });
@@ -73,11 +73,16 @@ class FrontAssembly {
     const int state = plan_.order()[front.first + k];
     const Row<Scalar> entries = matrix_.row(state, buffer_);
     Number* row = block.row(k);
-    for (std::size_t e = 0; e < entries.size(); ++e) {
-      const int column = plan_.position()[entries.columns[e]];
-      // The plan has no place for a stored zero.
-      if (column >= front.first && entries.values[e] != 0) {
-        row[slot_[column]] = entries.values[e];
+    if (matrix_.dense() != nullptr) {
+      std::transform(plan_.order().begin(), plan_.order().end(), row,
+                     [&](int column) { return entries.values[column]; });
+    } else {
+      for (std::size_t e = 0; e < entries.size(); ++e) {
+        const int column = plan_.position()[entries.columns[e]];
+        // The plan has no place for a stored zero.
+        if (column >= front.first && entries.values[e] != 0) {
+          row[slot_[column]] = entries.values[e];
+        }
       }
     }
     if (options_.pivots == Pivots::row_sums) {

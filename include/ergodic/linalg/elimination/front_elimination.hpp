@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include <ergodic/linalg/kernels.hpp>
@@ -78,6 +79,11 @@ class FrontElimination {
         add_multiple(block_.row(i) + k + 1, block_.row(i)[k], right, width);
       }
     }
+    if constexpr (std::is_floating_point_v<Number>) {
+      if (end - begin == leaf && !options_.symmetric) {
+        return finish_columns_of_leaf(begin);
+      }
+    }
     for (Index i = end; i < size_; ++i) {
       Number* row = block_.row(i);
       for (Index j = begin; j < end; ++j) {
@@ -94,17 +100,40 @@ class FrontElimination {
     }
   }
 
+  /// The same sums under a whole leaf, unrolled so that a row stays in registers.
+  void finish_columns_of_leaf(Index begin) const {
+    const Strided<Number> corner{block_.row(begin) + begin, block_.stride};
+    std::array<Number, leaf * leaf> upper;
+    for (Index k = 0; k < leaf; ++k) {
+      std::copy_n(corner.row(k), leaf, upper.data() + k * leaf);
+    }
+    for (Index i = leaf; i < size_ - begin; ++i) {
+      Number* row = corner.row(i);
+#pragma GCC unroll 8
+      for (Index j = 1; j < leaf; ++j) {
+        Number sum = row[j];
+#pragma GCC unroll 8
+        for (Index k = 0; k < j; ++k) {
+          sum += row[k] * upper[k * leaf + j];
+        }
+        row[j] = sum;
+      }
+    }
+  }
+
   /// A zero pivot clears its row, which then updates nothing.
   static void divide(Number* row, const Number& pivot, Index width) {
     if (pivot == Number{}) {
       std::fill_n(row, width, Number{});
-    } else if constexpr (std::is_floating_point_v<Number>) {
-      Eigen::Map<Vector<Number>>(row, width) /= pivot;
-    } else {
-      for (Index j = 0; j < width; ++j) {
-        row[j] /= pivot;
-      }
+      return;
     }
+    with_packs<Number>([=]<class Lanes>(Lanes) {
+      for_each_pack<Lanes>(width, [&]<class Part>(Part, Index j) {
+        typename Part::Pack entries;
+        Part::load(entries, row + j);
+        Part::store(row + j, entries / pivot);
+      });
+    });
   }
 
   /// Applies the pivots in [begin, end) to the rows in [top, bottom), from column `top` on.
