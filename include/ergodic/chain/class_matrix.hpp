@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -9,6 +8,8 @@
 #include <ergodic/chain/mode.hpp>
 #include <ergodic/chain/stationary.hpp>
 #include <ergodic/chain/structure.hpp>
+#include <ergodic/linalg/eigenvalues/sliced_matrix.hpp>
+#include <ergodic/linalg/eigenvalues/vector_passes.hpp>
 #include <ergodic/linalg/elimination.hpp>
 #include <ergodic/linalg/equilibration.hpp>
 
@@ -20,8 +21,6 @@ namespace ergodic::detail {
 template <Real Scalar>
 class ClassMatrix {
  public:
-  using Product = std::function<void(const Vector<Scalar>&, Vector<Scalar>&)>;
-
   /// Borrows the chain.
   ClassMatrix(const ChainData<Scalar>& chain, int index) : inner_(&chain) {
     const Structure& parts = structure(chain);
@@ -73,20 +72,31 @@ class ClassMatrix {
   }
 
   /// The product with I - L / `divisor`, in a diagonal basis unless that is empty.
-  [[nodiscard]] Product step(const Scalar& divisor, const std::vector<Wide<Scalar>>& basis) const {
-    const std::shared_ptr<const Operator<Scalar>> similar =
+  [[nodiscard]] Product<Scalar> step(const Scalar& divisor,
+                                     const std::vector<Wide<Scalar>>& basis) const {
+    const SharedOperator<Scalar> similar =
         basis.empty() ? nullptr : in_basis(inner_->rates(), basis);
-    return [this, similar, divisor](const Vector<Scalar>& x, Vector<Scalar>& y) {
-      (similar ? *similar : inner_->rates()).apply(x, y);
-      for (Index i = 0; i < x.size(); ++i) {
-        y[i] = x[i] + (y[i] - (inner_->exit()[i] + leak_[i]) * x[i]) / divisor;
-      }
+    const Operator<Scalar>& rates = similar ? *similar : inner_->rates();
+    Product<Scalar> moves = [&rates, similar](const Vector<Scalar>& x, Vector<Scalar>& y) {
+      rates.apply(x, y);
+    };
+    if (rates.sparse() != nullptr) {
+      moves = sliced_product(*rates.sparse(),
+                             [](Index, Index, const Scalar& rate) -> Scalar { return rate; });
+    }
+    return [moves, divisor, exit = Vector<Scalar>(inner_->exit() + leak_)](const Vector<Scalar>& x,
+                                                                           Vector<Scalar>& y) {
+      moves(x, y);
+      set_entries(y.data(), y.size(),
+                  [divisor, x = x.data(), y = y.data(), exit = exit.data()](Index i) -> Scalar {
+                    return x[i] + (y[i] - exit[i] * x[i]) / divisor;
+                  });
     };
   }
 
   /// The same in the usual basis with the eigenvalue 1 moved to 0, for a closed class whose rows
   /// are known.
-  [[nodiscard]] Product deflated_step(const Scalar& divisor) const {
+  [[nodiscard]] Product<Scalar> deflated_step(const Scalar& divisor) const {
     const std::vector<Wide<Scalar>> roots = root_weights();
     Vector<Scalar> unit(size());
     std::transform(roots.begin(), roots.end(), unit.begin(),
@@ -100,13 +110,12 @@ class ClassMatrix {
   /// The product with shift (L + shift)^-1, or with I + P for L at the bottom end; empty if the
   /// factors do not fit. No entry of the inverse comes from a subtraction, so its error is a few
   /// roundings however small the shift is.
-  [[nodiscard]] Product resolvent(End end, const Scalar& shift) const {
+  [[nodiscard]] Product<Scalar> resolvent(End end, const Scalar& shift) const {
     using std::sqrt;
     if (inner_->rates().dense() == nullptr && inner_->rates().sparse() == nullptr) {
       return {};
     }
-    const std::shared_ptr<const Operator<Scalar>> cover =
-        end == End::bottom ? two_sheets() : nullptr;
+    const SharedOperator<Scalar> cover = end == End::bottom ? two_sheets() : nullptr;
     const Operator<Scalar>& rates = cover ? *cover : inner_->rates();
     const EliminationPlan plan(rates, -1, Search::thorough);
     if (!plan.affordable()) {
@@ -122,7 +131,7 @@ class ClassMatrix {
  private:
   /// Two copies of the class, between which every step crosses. On functions of opposite sign on
   /// the two copies, the L of this chain is I + P.
-  [[nodiscard]] std::shared_ptr<const Operator<Scalar>> two_sheets() const {
+  [[nodiscard]] SharedOperator<Scalar> two_sheets() const {
     const Index n = size();
     const SparseRows<Scalar> steps = with_diagonal(inner_->rates(), inner_->stay());
     return std::make_shared<SparseOperator<Scalar>>(
@@ -133,9 +142,10 @@ class ClassMatrix {
   }
 
   template <class Number>
-  [[nodiscard]] Product resolvent_in(const EliminationPlan& plan, const Operator<Scalar>& rates,
-                                     const std::vector<Wide<Scalar>>& wide_roots,
-                                     const Scalar& shift) const {
+  [[nodiscard]] Product<Scalar> resolvent_in(const EliminationPlan& plan,
+                                             const Operator<Scalar>& rates,
+                                             const std::vector<Wide<Scalar>>& wide_roots,
+                                             const Scalar& shift) const {
     const Index n = size();
     const Index sheets = rates.size() / n;
     std::vector<Scalar> row_sums(rates.size());

@@ -41,8 +41,6 @@ class ClassSpectrum {
 
  private:
   using Complex = std::complex<Scalar>;
-  using Product = typename ClassMatrix<Scalar>::Product;
-
   /// A resolvent resolves the offsets within this factor of its shift.
   [[nodiscard]] static Scalar window() {
     using std::pow;
@@ -123,7 +121,7 @@ class ClassSpectrum {
     return matrix_.symmetric() ? Symmetry::symmetric : Symmetry::general;
   }
 
-  [[nodiscard]] std::vector<Complex> solve(Product product, Index count,
+  [[nodiscard]] std::vector<Complex> solve(Product<Scalar> product, Index count,
                                            std::function<Scalar(const Complex&)> rank,
                                            const Scalar& blur) const {
     return best_eigenvalues<Scalar>(
@@ -222,7 +220,7 @@ class ClassSpectrum {
   /// Adds the `count` modes nearest an end, nearest first, unless the factors do not fit.
   bool add_nearest(End end, const Scalar& shift, Index count) {
     using std::abs;
-    Product resolvent = matrix_.resolvent(end, shift);
+    Product<Scalar> resolvent = matrix_.resolvent(end, shift);
     if (!resolvent) {
       return false;
     }

@@ -170,8 +170,7 @@ class ConjugateRates {
       return root_.conjugate(x, y, rate);
     };
     if (const SparseRows<Scalar>* rates = chain_.rates().sparse()) {
-      return [matrix = std::make_shared<const SlicedMatrix<Scalar>>(*rates, conjugate, transposed)](
-                 const Vector<Scalar>& v, Vector<Scalar>& y) { matrix->apply(v, y); };
+      return sliced_product(*rates, conjugate, transposed);
     }
     if (root_.in_range()) {
       return through_rates(transposed);

@@ -27,7 +27,7 @@ template <Real Scalar>
 /// Asks for the `count` eigenvalues of least `rank` of a matrix whose norm is about 1.
 template <Real Scalar>
 struct EigenvalueProblem {
-  std::function<void(const Vector<Scalar>&, Vector<Scalar>&)> product;
+  Product<Scalar> product;
   Index size;
   Symmetry symmetry;
   Index count;
@@ -36,7 +36,7 @@ struct EigenvalueProblem {
   /// An eigenvalue that is this near 1 need only be shown to be so.
   Scalar blur;
   /// If set, the matrix is a polynomial in this one, whose eigenvalues on the same span are wanted.
-  std::function<void(const Vector<Scalar>&, Vector<Scalar>&)> unfiltered{};
+  Product<Scalar> unfiltered{};
 
   /// The places of `values`, best first. A complex pair stays together, in its order.
   [[nodiscard]] std::vector<Index> ranking(const std::vector<std::complex<Scalar>>& values) const {
@@ -283,7 +283,9 @@ template <Real Scalar>
                            : std::clamp<Index>(100'000'000'000 / (n * widest), 1000, 100'000),
                        monitor, "eigenvalues"};
   const Scalar apart = 1000 * eigenvalue_tolerance<Scalar>();
-  for (Index band = std::min<Index>(count, 3);; band = std::min(count, 2 * band)) {
+  // The products grow with the band. Double eigenvalues are common in a symmetric matrix.
+  const Index narrowest = problem.symmetry == Symmetry::symmetric ? 3 : 2;
+  for (Index band = std::min(count, narrowest);; band = std::min(count, 2 * band)) {
     BandArnoldi<Scalar> arnoldi(problem, band);
     const auto found = arnoldi.run(budget);
     if (!found) {

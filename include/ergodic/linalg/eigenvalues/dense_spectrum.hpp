@@ -3,7 +3,6 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <complex>
-#include <functional>
 #include <vector>
 
 #include <ergodic/core/errors.hpp>
@@ -50,8 +49,7 @@ struct DenseSpectrum {
 
 /// The matrix of a linear map, one product a column.
 template <Real Scalar>
-[[nodiscard]] Matrix<Scalar> matrix_of(
-    const std::function<void(const Vector<Scalar>&, Vector<Scalar>&)>& product, Index size) {
+[[nodiscard]] Matrix<Scalar> matrix_of(const Product<Scalar>& product, Index size) {
   Matrix<Scalar> matrix(size, size);
   Vector<Scalar> unit = Vector<Scalar>::Zero(size);
   Vector<Scalar> column;

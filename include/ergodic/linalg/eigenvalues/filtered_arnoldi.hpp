@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <functional>
 #include <utility>
 #include <vector>
 
 #include <ergodic/linalg/eigenvalues/band_arnoldi.hpp>
+#include <ergodic/linalg/eigenvalues/vector_passes.hpp>
 
 // Keeping a basis orthogonal costs ten times a sparse product, so the eigenvalues of largest
 // modulus are found faster from a polynomial in the matrix that keeps their order.
@@ -19,8 +19,6 @@ namespace ergodic::detail {
 template <Real Scalar>
 class ModulusFilter {
  public:
-  using Product = std::function<void(const Vector<Scalar>&, Vector<Scalar>&)>;
-
   /// The degree is as high as leaves the value at `bottom` over a hundredth.
   ModulusFilter(Symmetry symmetry, const Scalar& bottom, const Scalar& top)
       : real_(symmetry == Symmetry::symmetric), bottom_(bottom) {
@@ -39,16 +37,17 @@ class ModulusFilter {
 
   [[nodiscard]] int degree() const { return degree_; }
 
-  void apply(const Product& product, const Vector<Scalar>& x, Vector<Scalar>& y) const {
+  void apply(const Product<Scalar>& product, const Vector<Scalar>& x, Vector<Scalar>& y) const {
     Vector<Scalar> before = Vector<Scalar>::Zero(x.size());
     Vector<Scalar> raised;
     y = x / peak_;
     for (int k = 0; k < degree_; ++k) {
       product(y, raised);
       const Scalar factor = (real_ && k > 0 ? 2 : 1) / bottom_;
-      for (Index i = 0; i < x.size(); ++i) {
-        before[i] = real_ ? Scalar(factor * raised[i] - before[i]) : Scalar(factor * raised[i]);
-      }
+      set_entries(
+          before.data(), x.size(),
+          [factor, kept = Scalar(real_ ? 1 : 0), raised = raised.data(), before = before.data()](
+              Index i) -> Scalar { return factor * raised[i] - kept * before[i]; });
       y.swap(before);
     }
   }
@@ -63,9 +62,10 @@ class ModulusFilter {
 /// The `count` eigenvalues of largest modulus, and the partner of the last if it has one, in any
 /// order. None where a filter would not help, or has not given them.
 template <Real Scalar>
-[[nodiscard]] std::vector<std::complex<Scalar>> largest_by_filter(
-    const typename ModulusFilter<Scalar>::Product& product, Index size, Symmetry symmetry,
-    Index count, const Monitor& monitor) {
+[[nodiscard]] std::vector<std::complex<Scalar>> largest_by_filter(const Product<Scalar>& product,
+                                                                  Index size, Symmetry symmetry,
+                                                                  Index count,
+                                                                  const Monitor& monitor) {
   using std::abs;
   constexpr Index most_values = 50;
   if (size <= most_dense_spectrum || count > most_values) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <numeric>
 #include <vector>
 
@@ -18,7 +19,7 @@ class SlicedMatrix {
  public:
   /// Holds `entry(i, j, value)` in place of each value, and is then transposed if that is asked.
   template <class Entry>
-  SlicedMatrix(const SparseRows<Scalar>& given, const Entry& entry, bool transposed = false)
+  SlicedMatrix(const SparseRows<Scalar>& given, const Entry& entry, bool transposed)
       : size_(given.rows()) {
     SparseRows<Scalar> mirror;
     if (transposed) {
@@ -108,5 +109,13 @@ class SlicedMatrix {
   Vector<int> columns_;
   Vector<Scalar> values_;
 };
+
+/// The product with such a copy, which it owns.
+template <Real Scalar, class Entry>
+[[nodiscard]] Product<Scalar> sliced_product(const SparseRows<Scalar>& matrix, const Entry& entry,
+                                             bool transposed = false) {
+  return [copy = std::make_shared<const SlicedMatrix<Scalar>>(matrix, entry, transposed)](
+             const Vector<Scalar>& x, Vector<Scalar>& y) { copy->apply(x, y); };
+}
 
 }  // namespace ergodic::detail
