@@ -82,4 +82,31 @@ TEST_CASE("log_mgf waits for a start that is far from where f is not 0") {
              WithinRel(by_steps(drift, 0.1 * f, 0, 600), 1e-9));
 }
 
+TEST_CASE("log_mgf leaps along a slow chain, unless it oscillates") {
+  constexpr int length = 40'001;
+  for (const Sparse& matrix : {double_well(400, 4), cycle(400, .5, .5), cycle(401, .6, .3)}) {
+    Eigen::VectorXd f = Eigen::VectorXd::LinSpaced(matrix.rows(), 0, 5).array().sin();
+    f[7] = 2;
+    CHECK_THAT(log_mgf(TimeAverage(Chain{matrix}, f, 1), length, 2e-3),
+               WithinAbs(by_steps(matrix, 2e-3 * f, 1, length), 1e-9));
+  }
+}
+
+TEST_CASE("A weighted leap agrees with squaring in every entry, in both kinds of time") {
+  const auto check = [](const auto& chain, auto length) {
+    const Eigen::VectorXd potential = Eigen::VectorXd::LinSpaced(chain.states(), -0.02, 0.01);
+    const detail::StepView<double> step{chain.data(), potential};
+    detail::ScaledLogs<double> leapt(Eigen::VectorXd::Zero(chain.states()));
+    detail::advance(step, leapt, length, detail::Direction::backward);
+    detail::ScaledLogs<double> squared = leapt;
+    const auto piece = detail::weighted_leap(step, leapt, length / 2, 10 * length);
+    REQUIRE(piece >= length);
+    detail::advance_by_squaring(step, squared, piece, detail::Direction::backward);
+    CHECK(detail::largest_entry<double>(leapt.shifted(leapt.log_scale()) -
+                                        squared.shifted(squared.log_scale())) < 1e-10);
+  };
+  check(Chain(grid(8, 0.5)), std::int64_t{200});
+  check(ContinuousChain(sparse_generator(birth_death(60, .3, .32))), 200.0);
+}
+
 }  // namespace ergodic::test::log_mgf_test

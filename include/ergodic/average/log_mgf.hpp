@@ -7,125 +7,85 @@
 #include <type_traits>
 #include <utility>
 
-#include <ergodic/average/tilt_family.hpp>
-#include <ergodic/feynman_kac/propagation.hpp>
+#include <ergodic/average/generating_run.hpp>
+#include <ergodic/feynman_kac/weighted_leap.hpp>
 
 namespace ergodic {
 namespace detail {
 
-/// The vector (diag(e^V) P)^m 1, or exp(m (Q + diag V)) 1, as m grows. The average is borrowed.
+/// Moves a run on by leaps where they cost less than steps. They are trusted only after one has
+/// agreed with the steps over the same piece, which shows that no fast oscillation is left. From
+/// there a piece at most doubles, so a slower oscillation makes the series diverge before it can be
+/// missed.
 template <Real Scalar, class Duration>
-class GeneratingRun {
+class LeapingRun {
  public:
-  GeneratingRun(const AverageData<Scalar>& average, const Vector<Scalar>& potential)
-      : chain_(average.chain()),
-        potential_(Vector<Scalar>::Constant(chain_.states(), -infinity<Scalar>())),
-        first_law_(log_first_law(average)),
-        vector_(Vector<Scalar>::Zero(chain_.states())) {
-    // States that the start cannot reach would only cost digits.
-    const Subchain<Scalar>& live = reached_classes(average)->live();
-    const Vector<Scalar> reached = live.part_of(potential);
-    for (Index i = 0; i < live.size(); ++i) {
-      potential_[live.state(i)] = reached[i];
-    }
-    size_ = largest_entry(reached);
-    if constexpr (!std::integral<Duration>) {
-      speed_ = WeightedJumps<Scalar>({chain_, potential_}).rate;
-    }
-    error_ = average.starts_stationary() ? stationary_law(chain_).relative_error : Scalar(0);
-    error_ += rounding(Scalar(2), depth(first_law_));
-  }
+  explicit LeapingRun(GeneratingRun<Scalar, Duration>& run) : run_(run) {}
 
-  [[nodiscard]] const Duration& length() const { return length_; }
-  [[nodiscard]] const ScaledLogs<Scalar>& vector() const { return vector_; }
-  /// The logarithm of E exp(V(X_1) + ... + V(X_m)), or of the same with an integral.
-  [[nodiscard]] Scalar log_value() const {
-    return vector_.log_scale() +
-           log_dot(first_law_.data(), vector_.logs().data(), first_law_.size());
-  }
-  /// Not under the rounding of that value, nor of any entry of the vector.
-  [[nodiscard]] const Scalar& error() const { return error_; }
+  /// The multiplications so far.
+  [[nodiscard]] double work() const { return work_; }
 
-  /// The products that a length takes when it is followed step by step.
-  [[nodiscard]] double products(const Duration& length) const {
-    return static_cast<double>(static_cast<Scalar>(length) * speed_);
-  }
-  /// About the multiplications in those.
-  [[nodiscard]] double work(const Duration& length) const {
-    return products(length) * static_cast<double>(chain_.rates().entries() + 50 * chain_.states());
-  }
-  [[nodiscard]] bool squares(const Duration& length) const {
-    return may_be_dense(chain_) && squaring_pays(chain_, products(length));
-  }
-  /// The length of about `count` products, or `most` if that is less.
-  [[nodiscard]] Duration length_of(std::int64_t count, const Duration& most) const {
-    return products(most) > static_cast<double>(count)
-               ? static_cast<Duration>(Duration(count) / static_cast<Duration>(speed_))
-               : most;
-  }
-
-  void advance_by(const Duration& piece) {
-    if (!(piece > 0)) {
-      return;
+  void advance_by(Duration left) {
+    constexpr double patience = 1e8;
+    const bool worth_a_plan = work_ + run_.work(left) > patience;
+    const double price = worth_a_plan ? 3 * leaps_of(run_.step().chain).cost() : infinity<double>();
+    if (!(price < run_.work(left))) {
+      return step(left);
     }
-    const StepView<Scalar> step{chain_, potential_};
-    const Scalar before = depth(vector_.logs());
-    Scalar steps = static_cast<Scalar>(piece) * speed_;
-    if (squares(piece)) {
-      const SemigroupMatrix<Scalar> matrix = homogeneous_semigroup(step, piece);
-      advance_by_matrix(matrix, vector_, Direction::backward);
-      error_ += matrix.error + rounding(Scalar(1), matrix.depth + Scalar(chain_.states()));
-      steps = 1;
-    } else {
-      advance(step, vector_, piece, Direction::backward);
-      // The series of continuous time has more terms, and their logarithms reach its length.
-      steps = std::integral<Duration>
-                  ? steps
-                  : Scalar((2 * steps + Scalar(chain_.states()) + 64) * (2 + steps / 8));
+    const Duration least = run_.length_of(2 + std::llround(price / run_.product_work()), left);
+    while (left > least) {
+      stride_ = std::max<Duration>(stride_, 2 * least);
+      ScaledLogs<Scalar> moved = run_.vector();
+      Duration piece = weighted_leap(run_.step(), moved, least, std::min(stride_, left));
+      work_ += price;
+      if (piece > 0 && trusted_) {
+        run_.replace(std::move(moved), piece);
+        stride_ = std::max<Duration>(stride_, piece + (diverged_ ? piece / 8 : piece));
+      } else if (trusted_ && stride_ > 2 * least) {
+        diverged_ = true;
+        stride_ = std::min(stride_, left) / 2;
+      } else if (piece > 0) {
+        step(piece);
+        trusted_ = agrees(moved, piece);
+      }
+      if (!trusted_ || (piece == 0 && stride_ == 2 * least)) {
+        // Failures take a falling share of the work.
+        const Duration wait = std::min<Duration>(left - piece, least + stepped_ / 2);
+        step(wait);
+        piece += wait;
+      }
+      left -= piece;
     }
-    error_ += rounding(steps, before + depth(vector_.logs()) +
-                                  (std::integral<Duration> ? size_ : Scalar(0))) +
-              128 * epsilon<Scalar>() * size_ * static_cast<Scalar>(piece);
-    length_ += piece;
+    step(left);
   }
 
  private:
-  /// The logarithm of the law of the first state that counts.
-  [[nodiscard]] static Vector<Scalar> log_first_law(const AverageData<Scalar>& average) {
-    const ChainData<Scalar>& chain = average.chain();
-    if (average.starts_stationary()) {
-      Vector<Scalar> logs(chain.states());
-      for (Index x = 0; x < logs.size(); ++x) {
-        logs[x] = log(stationary_law(chain).weights[x]);
+  void step(const Duration& piece) {
+    run_.advance_by(piece);
+    stepped_ += piece;
+    work_ += run_.work(piece);
+  }
+
+  [[nodiscard]] bool agrees(const ScaledLogs<Scalar>& leapt, const Duration& piece) const {
+    using std::abs;
+    const ScaledLogs<Scalar>& stepped = run_.vector();
+    const Scalar offset = leapt.log_scale() - stepped.log_scale();
+    const Scalar noise = epsilon<Scalar>() * Scalar(1e5 + 16 * run_.products(piece));
+    for (Index x = 0; x < leapt.logs().size(); ++x) {
+      const Scalar& entry = stepped.logs()[x];
+      if (is_finite(entry) && !(abs(offset + (leapt.logs()[x] - entry)) <= noise * (1 - entry))) {
+        return false;
       }
-      return logs;
     }
-    const Vector<Scalar> logs = logs_of(average.start());
-    return chain.time() == Time::discrete
-               ? log_apply<Scalar>({chain.rates(), chain.stay()}, logs, Direction::forward)
-               : logs;
+    return true;
   }
 
-  [[nodiscard]] static Scalar depth(const Vector<Scalar>& logs) {
-    Scalar deepest(0);
-    for (const Scalar& entry : logs) {
-      deepest = std::max<Scalar>(deepest, -finite_or_zero(entry));
-    }
-    return deepest;
-  }
-
-  [[nodiscard]] Scalar rounding(const Scalar& steps, const Scalar& logs_depth) const {
-    return steps * epsilon<Scalar>() * (Scalar(chain_.rates().widest_row() + 16) + 8 * logs_depth);
-  }
-
-  const ChainData<Scalar>& chain_;
-  Vector<Scalar> potential_;
-  Vector<Scalar> first_law_;
-  ScaledLogs<Scalar> vector_;
-  Scalar size_{0};
-  Scalar speed_{1};
-  Scalar error_{0};
-  Duration length_{0};
+  GeneratingRun<Scalar, Duration>& run_;
+  Duration stride_{0};
+  Duration stepped_{0};
+  double work_ = 0;
+  bool trusted_ = false;
+  bool diverged_ = false;
 };
 
 /// Stores in `rates` how fast each entry grew over `length`, and says whether each did so at the
@@ -177,10 +137,14 @@ template <Real Scalar, class Duration>
     run.advance_by(length % piece);
   }
   Vector<Scalar> rates = Vector<Scalar>::Constant(chain.states(), root);
+  LeapingRun<Scalar, Duration> leaping(run);
+  double price = 0;
   for (int settled = 0; settled < 2 && run.length() < length;
        piece = std::min<Duration>(piece, length / 2) * 2) {
     const Duration left = length - run.length();
-    if (run.work(left) > most_work && run.work(run.length()) > trial_work && !run.squares(left)) {
+    // The last piece's price a unit of length is the forecast for the rest.
+    if (price * run.products(left) > most_work && leaping.work() > trial_work &&
+        !run.squares(left)) {
       fail<NotConverged>("log_mgf: a chain of ", chain.states(),
                          " states has not mixed after a length of ", run.length(),
                          ", and the rest is too long to follow; ask for a shorter length, ",
@@ -188,11 +152,18 @@ template <Real Scalar, class Duration>
     }
     const Scalar before = run.log_value();
     const ScaledLogs<Scalar> earlier = run.vector();
-    const Duration taken = piece >= left || run.squares(piece) ? left : piece;
-    run.advance_by(taken);
+    const double spent = leaping.work();
+    const Duration taken = std::min(piece, left);
+    // Squares take over once they cost less than the way here did.
+    if (may_be_dense(chain) && squaring_pays(chain, spent / run.product_work())) {
+      run.advance_by(left);
+      return run.log_value();
+    }
+    leaping.advance_by(taken);
     if (taken == left) {
       return run.log_value();
     }
+    price = (leaping.work() - spent) / run.products(taken);
     const Scalar surprise = run.log_value() - before - static_cast<Scalar>(taken) * root;
     const Scalar noise =
         epsilon<Scalar>() * (Scalar(16 * run.products(taken)) +

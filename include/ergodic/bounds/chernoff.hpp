@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include <ergodic/average/log_mgf.hpp>
+#include <ergodic/average/generating_run.hpp>
 #include <ergodic/bounds/perron_eigenvector.hpp>
 
 namespace ergodic {
@@ -106,8 +106,9 @@ class GeneratingBounds {
         length);
     bool settled = false;
     Duration piece = run.length_of(32, longest);
-    for (bool last = false; !last && !settled && run.work(run.length()) < most_work;
-         piece = run.length()) {
+    bool hopeless = false;
+    Scalar spread = infinity<Scalar>();
+    for (bool last = false; !last && !settled && !hopeless; piece = run.length()) {
       const Duration left = longest - run.length();
       // A search over lengths stops half way, where an envelope serves all the lengths to come.
       if (piece < left && run.squares(piece)) {
@@ -120,14 +121,28 @@ class GeneratingBounds {
         return {std::min<Scalar>(run.log_value() + run.error(), most.log_value), most.rate};
       }
       const Bracket<Scalar> ratios = log_ratios(run, roots, above);
-      settled = !last && ratios.upper - ratios.lower < (grid_.family().is_large() ? 1e-3 : 1e-7);
+      const Scalar earlier = std::exchange(spread, ratios.upper - ratios.lower);
+      settled = !last && spread < (grid_.family().is_large() ? 1e-3 : 1e-7);
+      hopeless = !last && !worth_following(run, piece, cost(longest), earlier, spread);
     }
     Envelope found = envelope(run, roots, above);
-    if (settled && grid_.family().classes().one_block()) {
+    if ((settled || hopeless) && grid_.family().classes().one_block()) {
       const std::lock_guard<std::mutex> lock(mutex_);
       known_.emplace(r, found);
     }
     return found.at(length);
+  }
+
+  /// The spread of log(v / h) is the most that is left to gain, and the work allowed is in
+  /// proportion to it. The last piece's gain forecasts what that work would bring.
+  [[nodiscard]] static bool worth_following(const GeneratingRun<Scalar, Duration>& run,
+                                            const Duration& piece, double whole_cost,
+                                            const Scalar& earlier, const Scalar& spread) {
+    const double allowed = most_work * std::clamp(static_cast<double>(spread), 0.1, 1.0);
+    const double spent = run.work(run.length());
+    const auto share = static_cast<double>((earlier - spread) / spread);
+    const bool gains = spread > 1 || 32 * spent < allowed || share * allowed > run.work(piece);
+    return whole_cost < allowed || (spent < allowed && gains);
   }
 
   [[nodiscard]] std::optional<Envelope> recall(const Scalar& r) const {

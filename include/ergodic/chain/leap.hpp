@@ -14,17 +14,18 @@
 #include <ergodic/linalg/bicgstab.hpp>
 #include <ergodic/linalg/elimination.hpp>
 
-// Any length in a fixed number of solves, for a large reversible chain whose factors are small.
+// Any length in a fixed number of solves, for a large chain whose factors are small.
 //
 // With L = -Q, the resolvent Z = shift (L + shift)^-1 has its spectrum in [0, 1], and exp(-t L) is
 // a smooth function of it. For shift = terms / (t sqrt 2), each Chebyshev term of that function
 // gains a factor sqrt 2 + 1. In discrete time L is I - P^2, which has no eigenvalue past 1.
 namespace ergodic::detail {
 
-/// The off-diagonal part of P^2.
+/// The off-diagonal part of the square of rates + diag(stay).
 template <Real Scalar>
-[[nodiscard]] std::shared_ptr<const Operator<Scalar>> two_steps(const ChainData<Scalar>& chain) {
-  const SparseRows<Scalar> steps = with_diagonal(chain.rates(), chain.stay());
+[[nodiscard]] std::shared_ptr<const Operator<Scalar>> two_steps(const Operator<Scalar>& rates,
+                                                                const Vector<Scalar>& stay) {
+  const SparseRows<Scalar> steps = with_diagonal(rates, stay);
   return std::make_shared<SparseOperator<Scalar>>(
       sparse_from_entries<Scalar>(steps.rows(), steps.rows(), [&](auto add) {
         for (Index x = 0; x < steps.rows(); ++x) {
@@ -64,9 +65,9 @@ class Leaps {
     constexpr Index most_paths = Index{1} << 27U;
     const Operator<Scalar>& rates = chain.rates();
     const bool discrete = chain.time() == Time::discrete;
-    if (has_small_fronts(rates) && balance(chain).reversible &&
+    if (has_small_fronts(rates) &&
         (!discrete || rates.entries() * rates.widest_row() <= most_paths)) {
-      squared_ = discrete ? two_steps(chain) : nullptr;
+      squared_ = discrete ? two_steps(rates, chain.stay()) : nullptr;
       plan_.emplace(discrete ? *squared_ : rates);
     }
   }
@@ -80,6 +81,13 @@ class Leaps {
   /// Moves `vector` on by a time, or by so many pairs of steps. False, with no change, where a
   /// strong drift makes the terms too large to cancel.
   bool move(Vector<Scalar>& vector, const Scalar& length, Direction direction) const {
+    return move(squared_ ? *squared_ : chain_.rates(), Vector<Scalar>::Zero(vector.size()), vector,
+                length, direction);
+  }
+
+  /// The same for other `rates` on the moves of the chain, or of its square, with `killing`.
+  bool move(const Operator<Scalar>& rates, Vector<Scalar> killing, Vector<Scalar>& vector,
+            const Scalar& length, Direction direction) const {
     using std::exp;
     using std::log1p;
     using std::sqrt;
@@ -94,8 +102,8 @@ class Leaps {
         },
         terms());
     const Index n = vector.size();
-    const Elimination<Scalar> factors(*plan_, squared_ ? *squared_ : chain_.rates(),
-                                      std::vector<Scalar>(n, shift), {}, chain_.monitor());
+    killing.array() += shift;
+    const Elimination<Scalar> factors(*plan_, rates, killing, {}, chain_.monitor());
     const bool forward = direction == Direction::forward;
     const Scalar unit = size_of(vector, forward);
     Vector<Scalar> before = Vector<Scalar>::Zero(n);
@@ -131,17 +139,23 @@ class Leaps {
   std::optional<EliminationPlan> plan_;
 };
 
-/// Moves `vector` on by `length`, with an error of some hundred roundings of its norm, if steps
-/// and squares would cost far more and over `patience`. Returns whether it did.
+template <Real Scalar>
+[[nodiscard]] const Leaps<Scalar>& leaps_of(const ChainData<Scalar>& chain) {
+  return chain.memo().get([&] { return Leaps<Scalar>(chain); });
+}
+
+/// Moves `vector` on by `length`, with an error of some hundred roundings of its norm, if the chain
+/// is reversible, and steps and squares would cost far more and over `patience`. Returns whether it
+/// did.
 template <Real Scalar, class Duration>
 bool leap(const Step<Scalar>& step, Vector<Scalar>& vector, const Duration& length,
           Direction direction, double patience) {
   const ChainData<Scalar>& chain = step.chain();
   const double otherwise = std::min(step.cost(length), squaring_cost(step, length));
-  if (!(otherwise > patience)) {
+  if (!(otherwise > patience) || !has_small_fronts(chain.rates()) || !balance(chain).reversible) {
     return false;
   }
-  const Leaps<Scalar>& leaps = chain.memo().get([&] { return Leaps<Scalar>(chain); });
+  const Leaps<Scalar>& leaps = leaps_of(chain);
   if (!(otherwise > 4 * leaps.cost())) {
     return false;
   }
