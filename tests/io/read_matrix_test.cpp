@@ -81,6 +81,9 @@ TEST_CASE("every layout of labels names the same states", "[io]") {
       ",sun,rain,Total\nsun,0.9,0.1,1\nrain,0.25,0.75,1\n",
       ",sun,rain\nsun,0.9,0.1\nrain,0.25,0.75\nTotal,1.15,0.85\n",
       ",sun,rain,All\nsun,0.9,0.1,1\nrain,0.25,0.75,1\nAll,1.15,0.85,2\n",
+      "%,rain,sun\nsun,10%,90%\nrain,75%,25%\n",
+      "+-----+-----+\n|  | sun | rain |\n+=====+=====+\n| sun | 0.9 | 0.1 |\n| rain | 0.25 | 0.75 "
+      "|\n",
       "rain,sun,state\n0.1,0.9,sun\n0.75,0.25,rain\n",
       ",sun,rain,note\nsun,0.9,0.1,ok\nrain,0.25,0.75,ok\n",
       "from,to,rate,by\nsun,sun,0.9,x\nsun,rain,0.1,x\nrain,sun,0.25,x\nrain,rain,0.75,\n",
@@ -177,6 +180,12 @@ TEST_CASE("an ambiguous file names its line and an option, and the option settle
        {.decimal_mark = '.'},
        {{1200.5, 3}, {0.5, 2000}}},
       {",a,b\na,,1\nb,1,\n", ":", ".empty_is_zero", {.empty_is_zero = true}, {{0, 1}, {1, 0}}},
+      {"today,tomorrow\na,a\na,b\nb,a\n", ":1:", ".header", {.header = true}, {{1, 1}, {1, 0}}},
+      {"a;1,234,567;1\nb;2;3\n",
+       ":1:",
+       ".decimal_mark",
+       {.decimal_mark = '.'},
+       {{1234567, 1}, {2, 3}}},
       {margins, ":3:", ".totals", {.totals = true}, {{1, 2}, {4, 5}}},
       {margins, ":3:", ".totals", {.totals = false}, {{1, 2, 3}, {4, 5, 9}, {5, 7, 12}}},
       {"10,20\n0.9,0.1\n0.25,0.75\n", ":1:", ".header", {.header = true}, weather},
@@ -324,6 +333,41 @@ TEST_CASE("the published chains read as they were found", "[io]") {
 TEST_CASE("edges between named states may have decimal commas", "[io]") {
   CHECK(entries(read("from;to;p\na;a;0,9\na;b;0,1\nb;a;0,25\nb;b;0,75\n")) == weather);
   CHECK(entries(read("a\ta\t0,9\na\tb\t0,1\nb\ta\t0,25\nb\tb\t0,75\n")) == weather);
+}
+
+TEST_CASE("the decimal mark of a list of edges is told from all of its lines", "[io]") {
+  std::string text = "from;to;rate\n";
+  for (int line = 0; line < 100; ++line) {
+    text += "a;b;1\n";
+  }
+  CHECK(entries(read(text + "b;a;0,5\n")) == Rows{{0, 100}, {0.5, 0}});
+  CHECK_THAT(refused(text + "b;a;1.500\n"), Mentions("m.txt:102:") && Mentions("thousands"));
+}
+
+TEST_CASE("no-break spaces may split thousands", "[io]") {
+  CHECK(entries(read("3\u00A0620;1\u202F260,5\n7;1\u00A0000\u00A0000\n")) ==
+        Rows{{3620, 1260.5}, {7, 1e6}});
+  CHECK_THAT(refused("3;1\n7;1\u00A050\n"), Mentions("m.txt:2: in cell 2"));
+}
+
+TEST_CASE("a wide table reads alike with labels, empty cells and any line end", "[io]") {
+  constexpr int states = 150;
+  Rows expected(states, std::vector<double>(states));
+  const std::string end = GENERATE(as<std::string>{}, "\n", "\r\n", "\r");
+  const bool empty_is_zero = GENERATE(false, true);
+  std::string text = "A title" + end;
+  for (int column = states - 1; column >= 0; --column) {
+    text += ",s" + std::to_string(column);
+  }
+  for (int row = 0; row < states; ++row) {
+    text += end + 's' + std::to_string(row);
+    for (int column = states - 1; column >= 0; --column) {
+      const bool filled = (row + column) % 50 == 0;
+      expected[row][column] = filled ? row + 0.25 : 0;
+      text += filled ? ',' + std::to_string(row) + ".25" : empty_is_zero ? "," : ",0.00";
+    }
+  }
+  CHECK((entries(read(text, {.empty_is_zero = empty_is_zero})) == expected));
 }
 
 TEST_CASE("edges whose column of weights is empty do not get the weight 1", "[io]") {

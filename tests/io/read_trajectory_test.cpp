@@ -76,6 +76,21 @@ TEST_CASE("what a trajectory leaves open is asked, not guessed", "[io]") {
   CHECK_THAT(refused("a b a b\n"), Mentions(".paths_in_rows"));
 }
 
+TEST_CASE("no state is lost as a comment or a rule unnoticed, and no heading becomes one", "[io]") {
+  CHECK(read("+-+\n+++\n++-\n+-+\n") == "|0120");
+  CHECK(read("\"---\"\n\"#1\"\n\"---\"\n") == "|010");
+  CHECK(read("#,sky\n1,a\n2,b\n", {.column = "sky"}) == "|01");
+  CHECK_THAT(refused("+++\n---\n+++\n"), Mentions("t.csv:2:") && Mentions("a rule"));
+  CHECK_THAT(refused("day,sky\n1,a\n2,b\nday,sky\n1,a\n", {.column = "sky"}),
+             Mentions("t.csv:4: the heading \"sky\""));
+  const auto notes = [](const char* text) {
+    std::istringstream input(text);
+    return read_trajectory(input, "t.csv", [](Eigen::Index, bool) {}).notes;
+  };
+  CHECK(notes("# a run\na\nb\na\n").empty());
+  CHECK_THAT(notes("a\nb\n#1\na\n").at(0), Mentions("line 3"));
+}
+
 TEST_CASE("the published trajectories give their published counts", "[io]") {
   if (!chain_file("")) {
     SUCCEED("the folder of published chains is not given");

@@ -34,7 +34,8 @@ TEST_CASE("values read alike down a column, along a row and beside names", "[io]
     CHECK(read(text).labels.empty());
   }
   for (const char* text : {"a,0\nb,1.5\nc,-2\n", "Costs\nstate;cost\na;0\nb;1,5\nc;-2\n",
-                           "a,b,c\n0,1.5,-2\n", "a,0\nb,1.5\nc,-2\nTotal,-0.5\n"}) {
+                           "a,b,c\n0,1.5,-2\n", "a,0\nb,1.5\nc,-2\nTotal,-0.5\n",
+                           "cost,state\n0,a\n1.5,b\n-2,c\n", ",0\na,0\nb,1.5\nc,-2\n"}) {
     CAPTURE(text);
     CHECK(listed(read(text).values) == Values{0, 1.5, -2});
     CHECK(read(text).labels == std::vector<std::string>{"a", "b", "c"});
@@ -57,6 +58,27 @@ TEST_CASE("ambiguous values ask for an option", "[io]") {
   CHECK_THAT(refused(table, {.column = "price"}), Mentions("\"cost\""));
   CHECK_THAT(refused("1\nNA\n3\n"), Mentions("f.txt:2:"));
   CHECK_THAT(refused(""), Mentions("no values"));
+}
+
+TEST_CASE("a faulty value is blamed, and never taken for a heading", "[io]") {
+  const auto refused = [](const char* text) {
+    return refusal<InvalidInput>([&] { return read(text); });
+  };
+  CHECK_THAT(refused("NA\n1\n2\n"), Mentions("f.txt:1: \"NA\""));
+  CHECK_THAT(refused("a,NaN\nb,1\nc,2\n"), Mentions("f.txt:1: \"NaN\""));
+  CHECK_THAT(refused("1O\n1\n2\n"), Mentions("f.txt:1: \"1O\"") && Mentions(".header"));
+  CHECK_THAT(refused("state,cost\na,1\nb,n/a\nc,2\n"), Mentions("f.txt:3: \"n/a\""));
+  CHECK(listed(read("2020 cost\n1\n2\n", {.separator = ',', .header = true}).values) ==
+        Values{1, 2});
+  CHECK(listed(read("V1\n1\n2\n").values) == Values{1, 2});
+}
+
+TEST_CASE("what is left out of a file of values is noted", "[io]") {
+  const std::vector<std::string> notes = read("state,cost\na,1\nb,2\nTotal,3\n").notes;
+  REQUIRE(notes.size() == 2);
+  CHECK_THAT(notes[0], Mentions("\"cost\", is taken as a heading"));
+  CHECK_THAT(notes[1], Mentions("total"));
+  CHECK(read("a,1\nb,2\nc,3\n").notes.empty());
 }
 
 TEST_CASE("the labels of PRISM and of Storm give indicator functions", "[io]") {

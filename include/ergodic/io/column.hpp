@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <ergodic/io/names.hpp>
-#include <ergodic/io/records.hpp>
+#include <ergodic/io/preview.hpp>
 
 namespace ergodic::detail {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <ergodic/io/names.hpp>
-#include <ergodic/io/records.hpp>
+#include <ergodic/io/preview.hpp>
 
 // Tells a list of edges from the rows of a matrix, and finds its columns.
 
@@ -37,6 +37,9 @@ struct EdgeColumns {
   std::optional<std::size_t> to;
   std::optional<std::size_t> weight;
   for (std::size_t k = 0; k < row.cells.size(); ++k) {
+    if (row.cells[k].empty() || is_digit(row.cells[k].front())) {
+      continue;
+    }
     if (is_headed(row.cells[k], {"from", "source", "src", "origin", "row", "i"})) {
       from = k;
     } else if (is_headed(row.cells[k],
@@ -57,16 +60,17 @@ struct EdgeColumns {
 }
 
 /// The rows from the headings of an edge list on, or else those under the title.
-[[nodiscard]] inline std::vector<Record> from_headings(const std::vector<Record>& all) {
-  std::vector<Record> rows = without_title(all);
-  const std::size_t title = all.size() - rows.size();
-  if (rows.size() > 1 && !edge_headings(rows[0]) && edge_headings(rows[1])) {
-    rows.erase(rows.begin());
-  } else if (title > 0 && !rows.empty() && !edge_headings(rows[0]) &&
-             all[title - 1].cells.size() > rows[0].cells.size() && edge_headings(all[title - 1])) {
-    // Headings over a column that was left empty are no title.
-    rows.insert(rows.begin(), all[title - 1]);
+[[nodiscard]] inline std::vector<Record> from_headings(std::vector<Record> rows) {
+  std::size_t top = title_length(rows);
+  if (top < rows.size() && !edge_headings(rows[top])) {
+    if (top + 1 < rows.size() && edge_headings(rows[top + 1])) {
+      ++top;
+    } else if (top > 0 && rows[top - 1].cells.size() > rows[top].cells.size() &&
+               edge_headings(rows[top - 1])) {
+      --top;  // Headings over a column that was left empty are no title.
+    }
   }
+  rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(top));
   return rows;
 }
 
@@ -103,7 +107,7 @@ struct EdgeColumns {
 
 /// Whether the first rows of a file are edges rather than the rows of a matrix.
 [[nodiscard]] inline bool looks_like_edges(const Lines& lines, std::vector<Record> rows) {
-  rows = from_headings(rows);
+  rows = from_headings(std::move(rows));
   const std::size_t width = rows.empty() ? 0 : rows.front().cells.size();
   // A table may have states called "from" and "to"; its corner is then empty.
   if (width >= 2 && rows.size() > 1 && edge_headings(rows[0]) && !rows[0].cells[0].empty()) {

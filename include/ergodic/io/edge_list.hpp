@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include <ergodic/io/decimal_mark.hpp>
 #include <ergodic/io/edge_layout.hpp>
 #include <ergodic/io/matrix_builder.hpp>
 #include <ergodic/io/names.hpp>
-#include <ergodic/io/records.hpp>
+#include <ergodic/io/number_reader.hpp>
+#include <ergodic/io/preview.hpp>
 
 namespace ergodic::detail {
 
@@ -20,7 +20,11 @@ namespace ergodic::detail {
 class EdgeListReader {
  public:
   EdgeListReader(Lines& lines, char separator, const ReadOptions& options)
-      : lines_(&lines), options_(&options), separator_(separator), builder_(lines, options) {}
+      : lines_(&lines),
+        options_(&options),
+        separator_(separator),
+        builder_(lines, options),
+        numbers_(lines, options.decimal_mark, separator) {}
 
   /// `declared` says that the user, not the look of the file, chose this format.
   [[nodiscard]] MatrixFile read(bool declared) {
@@ -35,7 +39,13 @@ class EdgeListReader {
         ++found;
       }
     }
+    numbers_.finish();
     if (by_name_ || found == 0) {
+      if (may_be_headings_ && found > 2 && mentions_of_first_ == 2) {
+        lines_->fail_at(first_line_, "the names ", some_of({names_.list()[0], names_.list()[1]}),
+                        " come only here, so they may be headings or states; set {.header = true} "
+                        "or {.header = false}");
+      }
       builder_.file().labels = names_.list();
       note_lookalikes();
       return builder_.finish(names_.size(), names_.size());
@@ -78,15 +88,14 @@ class EdgeListReader {
         size_line_ = row;
       }
     }
-    DecimalMarkSurvey marks;
     for (const Record& row : rows) {
       if (row.cells.size() == width_) {
         by_name_ = by_name_ || !is_numeric(row.cells[columns_.from]) ||
                    !is_numeric(row.cells[columns_.to]);
-        marks.see(width_ > 2 ? row.cells[columns_.weight] : "", row.line);
       }
     }
-    style_ = marks.style(*lines_, options_->decimal_mark, separator_);
+    may_be_headings_ = !options_->header && !headings && width_ == 2 && !rows.empty() &&
+                       rows.front().cells.front() != rows.front().cells.back();
     first_line_ = rows.empty() ? no_last_line : rows.front().line;
     if (!size_line_ && !by_name_ && !headings && rows.size() > 1 && is_square_size(rows.front())) {
       size_line_ = rows.front();
@@ -115,7 +124,9 @@ class EdgeListReader {
 
   [[nodiscard]] std::int64_t state(std::string_view cell) {
     if (by_name_) {
-      return names_.add(label_in(cell));
+      const std::int64_t named = names_.add(label_in(cell));
+      mentions_of_first_ += named < 2 ? 1 : 0;
+      return named;
     }
     const std::int64_t index = builder_.states(cell);
     if (index == 0 && options_->index_base == 1) {
@@ -136,12 +147,16 @@ class EdgeListReader {
     }
     const std::int64_t from = state(cells[columns_.from]);
     const std::int64_t to = state(cells[columns_.to]);
-    const PrintedNumber weight =
-        width_ == 2 ? PrintedNumber{1} : builder_.number(trimmed(cells[columns_.weight]), style_);
+    const std::string_view written = width_ == 2 ? "" : trimmed(cells[columns_.weight]);
+    const std::optional<PrintedNumber> weight =
+        width_ == 2 ? PrintedNumber{1} : numbers_.read(written, lines_->number());
+    if (!weight) {
+      lines_->fail(not_a_number(written));
+    }
     if (options_->undirected) {
-      builder_.add_symmetric(from, to, weight);
+      builder_.add_symmetric(from, to, *weight);
     } else {
-      builder_.add(from, to, weight);
+      builder_.add(from, to, *weight);
     }
   }
 
@@ -183,13 +198,15 @@ class EdgeListReader {
   const ReadOptions* options_;
   char separator_;
   MatrixBuilder builder_;
+  NumberReader numbers_;
   EdgeColumns columns_;
   std::size_t width_ = 3;
-  NumberStyle style_;
   std::int64_t first_line_ = 0;
   std::optional<Record> size_line_;
   bool may_be_edge_ = false;
   bool by_name_ = false;
+  bool may_be_headings_ = false;
+  std::int64_t mentions_of_first_ = 0;  ///< Of the two names in the first row.
   Names names_;
   std::vector<bool> used_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -53,17 +54,12 @@ class Lines {
     if (number_ >= last_) {
       return false;
     }
-    std::size_t length = 0;
-    do {
-      length = scan(length);
-      // One byte past the line's end must be in view, to tell CR from CRLF.
-    } while (position_ + length + 1 >= buffer_.size() && refill());
-    const std::string_view rest = std::string_view(buffer_).substr(position_);
-    if (rest.empty()) {
+    std::size_t end = std::string_view(buffer_).find('\n', position_);
+    if (end == std::string_view::npos && (end = read_on()) == std::string_view::npos) {
       return false;
     }
-    text_ = rest.substr(0, length);
-    position_ += std::min(rest.size(), length + (rest.substr(length).starts_with("\r\n") ? 2 : 1));
+    text_ = {buffer_.data() + position_, end - position_};
+    position_ = end + 1;
     ++number_;
     return true;
   }
@@ -110,26 +106,42 @@ class Lines {
   }
 
  private:
-  /// The length of the line at `position_` within the buffer, given that it has `length` or more.
-  [[nodiscard]] std::size_t scan(std::size_t length) const {
-    const std::string_view rest = std::string_view(buffer_).substr(position_);
-    // A short line is found byte by byte, and a long one by the faster searches of the library.
-    const std::size_t short_end = std::min(rest.size(), length + 12);
-    while (length < short_end && rest[length] != '\n' && rest[length] != '\r') {
-      ++length;
+  /// Reads until the line at `position_` is whole, and returns its end, or npos if there is no
+  /// line.
+  [[gnu::noinline]] std::size_t read_on() {
+    for (std::size_t seen = buffer_.size() - position_; refill();
+         seen = buffer_.size() - position_) {
+      const std::size_t end = buffer_.find('\n', position_ + seen);
+      if (std::min(end, buffer_.size()) - position_ > longest_line) {
+        fail_at(number_ + 1, "the line is longer than the limit of ", longest_line >> 20,
+                " MiB; break it, or use Matrix Market");
+      }
+      if (end != std::string::npos) {
+        return end;
+      }
     }
-    for (bool open = length == short_end; open && length < rest.size();) {
-      const std::string_view piece = rest.substr(length, 256);
-      const std::string_view to_feed = piece.substr(0, piece.find('\n'));
-      const std::size_t run = std::min(to_feed.find('\r'), to_feed.size());
-      length += run;
-      open = run == piece.size();
+    if (position_ == buffer_.size()) {
+      return std::string::npos;
     }
-    if (length > longest_line) {
-      fail_at(number_ + 1, "the line is longer than the limit of ", longest_line >> 20,
-              " MiB; break it, or use Matrix Market");
+    buffer_ += '\n';
+    return buffer_.size() - 1;
+  }
+
+  /// Turns each CRLF and CR from `begin` on into LF.
+  void unify_line_ends(std::size_t begin) {
+    if (buffer_.back() == '\r' && input_->peek() == '\n') {
+      input_->ignore();
     }
-    return length;
+    std::size_t kept = std::min(buffer_.find('\r', begin), buffer_.size());
+    for (std::size_t at = kept; at < buffer_.size();) {
+      at += buffer_[at + 1] == '\n' ? 1 : 0;
+      buffer_[at] = '\n';
+      const std::size_t run = std::min(buffer_.find('\r', at), buffer_.size()) - at;
+      std::string::traits_type::move(&buffer_[kept], &buffer_[at], run);
+      kept += run;
+      at += run;
+    }
+    buffer_.resize(kept);
   }
 
   bool refill() {
@@ -152,7 +164,11 @@ class Lines {
                    ": the file holds zero bytes, so it is UTF-16 or binary (a workbook, an array "
                    "or an archive); save it as UTF-8 text, such as \"CSV UTF-8\"");
     }
-    return buffer_.size() > old_size;
+    if (buffer_.size() == old_size) {
+      return false;
+    }
+    unify_line_ends(old_size);
+    return true;
   }
 
   std::istream* input_;

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <functional>
 #include <limits>
+#include <numeric>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -52,8 +56,8 @@ class MatrixBuilder {
     return written - base;
   }
 
-  [[nodiscard]] PrintedNumber number(std::string_view text, NumberStyle style = {}) const {
-    const std::optional<PrintedNumber> number = parse_number(text, style);
+  [[nodiscard]] PrintedNumber number(std::string_view text) const {
+    const std::optional<PrintedNumber> number = parse_number(text);
     if (!number) {
       lines_->fail(not_a_number(text));
     }
@@ -67,7 +71,7 @@ class MatrixBuilder {
     if (std::max(row, column) > max_states_) {
       refuse_size(message(std::max(row, column)), max_states_, "states", "max_states");
     }
-    if (std::ssize(entries_) >= max_entries_) {
+    if (++count_ > max_entries_) {
       refuse_size(message(max_entries_ + 1), max_entries_, "entries", "max_entries");
     }
     file_.digits.decimals = std::max(file_.digits.decimals, number.decimals);
@@ -98,8 +102,10 @@ class MatrixBuilder {
       refuse_size(message(std::max(rows, columns)), max_states_, "states", "max_states");
     }
     file_.matrix.resize(rows, columns);
-    file_.matrix.setFromTriplets(entries_.begin(), entries_.end());
-    if (const std::int64_t repeats = std::ssize(entries_) - file_.matrix.nonZeros(); repeats > 0) {
+    if (!fill_in_order()) {
+      file_.matrix.setFromTriplets(entries_.begin(), entries_.end());
+    }
+    if (const std::int64_t repeats = count_ - file_.matrix.nonZeros(); repeats > 0) {
       note("entries that repeat a row and column are added up (", repeats, " of them)");
       const double* const values = file_.matrix.valuePtr();
       if (!std::all_of(values, values + file_.matrix.nonZeros(), is_finite<double>)) {
@@ -111,6 +117,33 @@ class MatrixBuilder {
 
  private:
   static constexpr std::int64_t index_limit = std::numeric_limits<int>::max() - 1;
+
+  /// Deals the entries out to their columns, which takes half the time and memory of Eigen's way.
+  /// False unless the rows then rise in each column, as they do in a file written line by line.
+  bool fill_in_order() {
+    Eigen::SparseMatrix<double>& matrix = file_.matrix;
+    int* const starts = matrix.outerIndexPtr();
+    for (const Eigen::Triplet<double>& entry : entries_) {
+      ++starts[entry.col() + 1];
+    }
+    std::partial_sum(starts, starts + matrix.cols() + 1, starts);
+    matrix.resizeNonZeros(count_);
+    int* const rows = matrix.innerIndexPtr();
+    std::vector<int> ends(starts, starts + matrix.cols());
+    for (const Eigen::Triplet<double>& entry : entries_) {
+      const int place = ends[entry.col()]++;
+      rows[place] = entry.row();
+      matrix.valuePtr()[place] = entry.value();
+    }
+    for (Eigen::Index column = 0; column < matrix.cols(); ++column) {
+      int* const end = rows + ends[column];
+      if (std::adjacent_find(rows + starts[column], end, std::greater_equal<>()) != end) {
+        matrix = Eigen::SparseMatrix<double>(matrix.rows(), matrix.cols());
+        return false;
+      }
+    }
+    return true;
+  }
 
   [[nodiscard]] std::int64_t limited(std::string_view text, std::int64_t limit, const char* what,
                                      const char* option) const {
@@ -140,9 +173,27 @@ class MatrixBuilder {
   const Lines* lines_;
   std::int64_t max_states_;
   std::int64_t max_entries_;
-  std::vector<Eigen::Triplet<double>> entries_;
+  std::deque<Eigen::Triplet<double>> entries_;  ///< It grows with no copying.
+  std::int64_t count_ = 0;
   MatrixFile file_;
 };
+
+/// Refuses fewer rows than columns, unless the options allow it.
+inline void check_missing_rows(const Lines& lines, MatrixBuilder& builder, std::int64_t line,
+                               std::size_t height, std::size_t width, const ReadOptions& options) {
+  if (height < width && !options.add_missing_rows) {
+    lines.fail_at(line, "there are ", height, " rows of ", width,
+                  " numbers, which is not square; if the rows of absorbing states were left out, "
+                  "set {.add_missing_rows = true}",
+                  height + 1 == width
+                      ? "; if the first column names the states, set {.row_labels = true}"
+                      : "");
+  }
+  if (height < width) {
+    builder.note("rows of zeros stand for the states that have no row (", width - height,
+                 " of them)");
+  }
+}
 
 /// Refuses a file that was cut short or added to since its header was written.
 inline void check_entry_count(const Lines& lines, std::int64_t header_line, std::int64_t promised,

@@ -8,9 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include <ergodic/io/cells.hpp>
 #include <ergodic/io/matrix_builder.hpp>
-#include <ergodic/io/records.hpp>
-#include <ergodic/io/table.hpp>
 
 namespace ergodic::detail {
 
@@ -41,6 +40,10 @@ struct ListStart {
   const auto is_in = [&](std::size_t i, std::string_view set) {
     return i < text.size() && set.find(text[i]) != std::string_view::npos;
   };
+  if (std::none_of(opening_brackets.begin(), opening_brackets.end(),
+                   [&](char c) { return text.find(c, at) != std::string_view::npos; })) {
+    return std::nullopt;
+  }
   constexpr std::string_view number_start = "0123456789.-+";
   for (bool quoted = false; at < text.size(); ++at) {
     quoted = text[at] != '\n' && quoted != (text[at] == '"');

@@ -36,24 +36,33 @@ template <class Value>
 
 /// A finite number as C writes it.
 [[nodiscard]] inline std::optional<PrintedNumber> parse_plain(std::string_view text) {
-  const std::optional<double> value = convert<double>(text);
-  if (!value || !std::isfinite(*value)) {
+  double value = 0;
+  const char* const end = text.data() + text.size();
+  const std::from_chars_result result = std::from_chars(text.data(), end, value);
+  if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) {
     return std::nullopt;
   }
-  PrintedNumber number{*value};
-  // The text is [-]digits[.digits][exponent].
-  const auto place = [&](auto found) { return static_cast<std::size_t>(found - text.begin()); };
-  const std::size_t i = std::min({text.find('e'), text.find('E'), text.size()});
-  const std::size_t point = std::min(place(std::find(text.begin(), text.end(), '.')), i);
-  const std::size_t first =
-      std::min(place(std::find_if(text.begin(), text.end(), [](char c) { return c > '0'; })), i);
-  number.decimals = static_cast<int>(point < i ? i - point - 1 : 0);
-  number.significant_digits = static_cast<int>(i - first - (first < point && point < i ? 1 : 0));
-  if (i + 1 < text.size()) {
-    const std::string_view exponent = text.substr(text[i + 1] == '+' ? i + 2 : i + 1);
-    number.decimals -= convert<std::int16_t>(exponent).value_or(0);
+  // The text is [-]digits[.digits][exponent], and only the exponent's letter sorts after '9'.
+  // Programs write no exponent longer than e-0308.
+  const char* letter = end - std::min<std::size_t>(text.size(), 6);
+  while (letter < end && *letter <= '9') {
+    ++letter;
   }
-  return number;
+  const char* point = text.data();
+  while (point < letter && *point != '.') {
+    ++point;
+  }
+  const char* first = text.data();
+  while (first < letter && *first <= '0') {
+    ++first;
+  }
+  int decimals = static_cast<int>(point < letter ? letter - point - 1 : 0);
+  if (letter < end) {
+    decimals -= convert<std::int16_t>({letter + (letter[1] == '+' ? 2 : 1), end}).value_or(0);
+  }
+  return PrintedNumber{
+      value, decimals,
+      static_cast<int>(letter - first - (first < point && point < letter ? 1 : 0))};
 }
 
 /// Whether `mark` splits the text as it would split thousands: 1,234 or 12,345,678.
@@ -77,15 +86,27 @@ struct NumberStyle {
   bool grouped = false;  ///< Whether the other of point and comma may split thousands.
 };
 
-/// A finite number as people write it: 0.25, +2.5e-1, 25%, 1/4, or 0,25 with a decimal comma.
-/// The text is respelt and converted once, so that 87.05% and 0.8705 give the same double.
-[[nodiscard]] inline std::optional<PrintedNumber> parse_number(std::string_view text,
-                                                               NumberStyle style = {}) {
-  constexpr std::string_view minus_sign = "\xE2\x88\x92";
-  if (const auto as_in_c = style.decimal_mark == '.' ? parse_plain(text) : std::nullopt) {
-    return as_in_c;
+/// Removes the no-break spaces that split thousands, as French and Nordic spreadsheets write them.
+inline void join_spaced_thousands(std::string& text) {
+  for (const std::string_view space : {no_break_space, std::string_view("\xE2\x80\xAF")}) {
+    for (std::size_t at = text.find(space, 1); at != std::string::npos;
+         at = text.find(space, at + 1)) {
+      const std::size_t group = at + space.size();
+      if (is_digit(text[at - 1]) &&
+          std::min(text.find_first_not_of("0123456789", group), text.size()) == group + 3) {
+        text.erase(at, space.size());
+      }
+    }
   }
+}
+
+/// The text is respelt as C writes it and converted once, so that 87.05% and 0.8705 give the same
+/// double.
+[[nodiscard]] inline std::optional<PrintedNumber> parse_respelt(std::string_view text,
+                                                                NumberStyle style) {
+  constexpr std::string_view minus_sign = "\xE2\x88\x92";
   std::string plain(text);
+  join_spaced_thousands(plain);
   if (plain.starts_with(minus_sign)) {
     plain.replace(0, minus_sign.size(), 1, '-');
   } else if (plain.starts_with('+') && !plain.starts_with("+-")) {
@@ -120,6 +141,17 @@ struct NumberStyle {
     return PrintedNumber{top->value / bottom->value};
   }
   return parse_plain(view);
+}
+
+/// A finite number as people write it: 0.25, +2.5e-1, 25%, 1/4, or 0,25 with a decimal comma.
+[[nodiscard]] inline std::optional<PrintedNumber> parse_number(std::string_view text,
+                                                               NumberStyle style = {}) {
+  std::optional<PrintedNumber> number =
+      style.decimal_mark == '.' ? parse_plain(text) : std::nullopt;
+  if (!number) {
+    number = parse_respelt(text, style);
+  }
+  return number;
 }
 
 /// What a message says about text that `parse_number` refused.

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <ergodic/io/matrix_builder.hpp>
-#include <ergodic/io/records.hpp>
+#include <ergodic/io/preview.hpp>
 
 // PAML's .dat file: the lower triangle of symmetric exchangeabilities s, then the frequencies pi,
 // then prose. It stands for the generator Q(i, j) = s(i, j) pi(j), scaled to a mean rate of 1.

@@ -101,15 +101,18 @@ class TrajectoryReader {
     if (names_.size() != std::ssize(options.states)) {
       fail("a name comes twice in states; give each state once");
     }
-    std::vector<Record> rows = preview(lines_, separator_);
-
-    if (rows.empty()) {
+    const std::int64_t top = lines_.look_ahead([&] {
+      Records records(lines_, separator_);
+      return records.next() ? records.line() : 0;
+    });
+    if (top == 0) {
       lines_.fail("the file holds no states");
     }
     if (options.paths_in_rows) {
-      place_.first_line = options.header.value_or(false) ? rows.front().line + 1 : 0;
+      place_.first_line = options.header.value_or(false) ? top + 1 : top;
       return;
     }
+    std::vector<Record> rows = preview(lines_, separator_);
     if (!options.separator && options.column.empty() && separator_ == ' ' &&
         std::none_of(rows.begin(), rows.end(), has_number)) {
       separator_ = whole_line;  // Names such as "light rain".
@@ -128,8 +131,10 @@ class TrajectoryReader {
       }
       return state.has_value();
     };
-    for (Records records(lines_, separator_); records.next(repeats);) {
+    Records records(lines_, separator_);
+    while (records.next(repeats)) {
       if (records.line() < place_.first_line) {
+        heading_ = place_.index < records.cells().size() ? records.cells()[place_.index] : "";
         if (file_.notes.size() < 3 && options_->column.empty()) {
           file_.notes.push_back(message("line ", records.line(), ", ", excerpt(records.text()),
                                         ", is taken as a heading"));
@@ -141,7 +146,9 @@ class TrajectoryReader {
         }
       } else {
         if (records.after_blank() && file_.length > 0) {
-          gap(records.line() - 1, "an empty row");
+          gap(records.line() - 1, records.last_passed() == records.line() - 1
+                                      ? "an empty row or a rule"
+                                      : "an empty row");
         }
         if (const auto state = take(cell_in(lines_, records.cells(), place_), visit)) {
           known.add(records.text(), *state);
@@ -157,6 +164,11 @@ class TrajectoryReader {
       lines_.fail_at(place_.first_line, excerpt(names_.list().front()),
                      " comes only here, so it may be a heading or a state; set {.header = true} "
                      "or {.header = false}");
+    }
+    if (records.last_passed() >= place_.first_line) {
+      file_.notes.push_back(
+          message("comments and rules among the states are left out, the last in line ",
+                  records.last_passed(), "; put a state that looks like one in quotes"));
     }
     file_.labels = names_.list();
     return std::move(file_);
@@ -199,8 +211,7 @@ class TrajectoryReader {
   std::optional<std::int64_t> take(std::string_view cell, Visit& visit) {
     const std::string_view name = label_in(cell);
     std::optional<std::int64_t> state = names_.find(name);
-    if (!state && is_one_of(name, {"", "na", "n/a", "#n/a", "nan", "null", "?", "#value!",
-                                   "#div/0!", "#ref!"})) {
+    if (!state && is_missing(name)) {
       gap(lines_.number(), name.empty() ? "an empty cell" : excerpt(name));
       return std::nullopt;
     }
@@ -222,6 +233,11 @@ class TrajectoryReader {
       lines_.fail(excerpt(name), " is not among the declared states ", some_of(options_->states),
                   "; declare it too, or mend the line");
     }
+    if (name == heading_) {
+      lines_.fail("the heading ", excerpt(name),
+                  " comes again, as when files are joined; put an empty line in its "
+                  "place and set {.gaps = Gaps::split}, or declare it in {.states = ...}");
+    }
     if (names_.size() >= options_->max_states) {
       lines_.fail(
           "there are more than ", options_->max_states,
@@ -242,6 +258,7 @@ class TrajectoryReader {
   Names spellings_;
   char separator_;
   ColumnPlace place_;
+  std::string heading_;
   TrajectoryFile file_;
   bool starts_path_ = true;
   bool may_be_heading_ = false;

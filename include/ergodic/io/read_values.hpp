@@ -14,7 +14,7 @@
 #include <Eigen/Core>
 
 #include <ergodic/io/column.hpp>
-#include <ergodic/io/decimal_mark.hpp>
+#include <ergodic/io/number_reader.hpp>
 #include <ergodic/io/read_matrix.hpp>
 
 namespace ergodic {
@@ -31,8 +31,9 @@ struct ValuesOptions {
 
 /// What `read_values` found.
 struct ValuesFile {
-  Eigen::VectorXd values;           ///< In the order of the file.
-  std::vector<std::string> labels;  ///< The name beside each value, or empty if there are none.
+  Eigen::VectorXd values;            ///< In the order of the file.
+  std::vector<std::string> labels;   ///< The name beside each value, or empty if there are none.
+  std::vector<std::string> notes{};  ///< Each thing the reader left out, in words.
 };
 
 namespace detail {
@@ -48,20 +49,18 @@ struct WrittenValue {
   if (written.empty()) {
     lines.fail("the file holds no values");
   }
-  DecimalMarkSurvey survey;
-  for (const WrittenValue& value : written) {
-    survey.see(value.text, value.line);
-  }
-  const NumberStyle style = survey.style(lines, options.decimal_mark, separator);
+  NumberReader numbers(lines, options.decimal_mark, separator);
   Eigen::VectorXd values(std::ssize(written));
   for (Eigen::Index i = 0; i < values.size(); ++i) {
-    const std::optional<PrintedNumber> number = parse_number(trimmed(written[i].text), style);
+    const std::optional<PrintedNumber> number =
+        numbers.read(trimmed(written[i].text), written[i].line);
     if (!number) {
       lines.fail_at(written[i].line, not_a_number(written[i].text),
                     ", or leave the line out with {.first_line = N, .last_line = N}");
     }
     values[i] = number->value;
   }
+  numbers.finish();
   return values;
 }
 
@@ -109,11 +108,36 @@ inline void drop_total(ValuesFile& file) {
   if (std::abs(others.sum() - file.values[last]) <= 0.02 * others.lpNorm<1>()) {
     file.values = others;
     file.labels.pop_back();
+    file.notes.emplace_back("the total in the last row is left out");
   }
 }
 
-/// With no column chosen: the only one, or the second of "name, value".
-[[nodiscard]] inline std::string only_column(const Lines& lines, const std::vector<Record>& rows,
+/// Whether the first row heads this column of values. A first value that went wrong does not.
+[[nodiscard]] inline bool is_headed_column(const Lines& lines, const std::vector<Record>& rows,
+                                           std::size_t column) {
+  const std::vector<std::string>& top = rows.front().cells;
+  const std::string_view cell = trimmed(top[column]);
+  if (rows.size() < 2) {
+    return false;
+  }
+  if (is_numeric(cell) || is_missing(cell) || is_one_of(cell, {"-", "inf", "-inf", "infinity"})) {
+    // pandas heads a series ",0", and a year may head one column among others.
+    bool headed = column > 0 && top.front().empty() && !rows[1].cells.front().empty();
+    for (std::size_t k = 0; k < top.size(); ++k) {
+      headed = headed || (k != column && text_above_numbers(rows, k));
+    }
+    return headed;
+  }
+  if (cell.find_first_of("0123456789") <
+      std::min<std::size_t>(cell.find_first_not_of("+-.(") + 1, cell.size())) {
+    lines.fail_at(rows.front().line, excerpt(cell),
+                  " may be a heading or a faulty number; set {.header = true}, or mend it");
+  }
+  return true;
+}
+
+/// With no column chosen: the only one, or that of the values in "name, value" or "value, name".
+[[nodiscard]] inline std::size_t only_column(const Lines& lines, const std::vector<Record>& rows,
                                              char separator, const ValuesOptions& options) {
   const std::size_t width = rows.front().cells.size();
   const bool headed = options.header.value_or(text_above_numbers(rows, width - 1));
@@ -130,7 +154,11 @@ inline void drop_total(ValuesFile& file) {
   if (width > 2) {
     ask_for_column(lines, rows.front(), "");
   }
-  return std::to_string(width);
+  const auto ends_in_number = [](const Record& row) { return is_numeric(row.cells.back()); };
+  return is_numeric(rows.back().cells.front()) &&
+                 std::none_of(rows.begin(), rows.end(), ends_in_number)
+             ? 1
+             : width;
 }
 
 }  // namespace detail
@@ -165,12 +193,21 @@ inline void drop_total(ValuesFile& file) {
     }
     return detail::read_row_of_values(lines, body, separator, options);
   }
-  const detail::ColumnPlace place = detail::find_column(
-      lines, rows,
-      options.column.empty() ? detail::only_column(lines, body, separator, options)
-                             : options.column,
-      options.header, separator);
+  const std::string column =
+      options.column.empty() ? std::to_string(detail::only_column(lines, body, separator, options))
+                             : options.column;
+  detail::ColumnPlace place = detail::find_column(lines, rows, column, options.header, separator);
   ValuesFile file;
+  if (!options.header && detail::parse_whole(column)) {
+    const bool headed = detail::is_headed_column(lines, body, place.index);
+    place.first_line = body.front().line + (headed ? 1 : 0);
+    if (headed) {
+      file.notes.push_back(detail::message("line ", body.front().line, ", with ",
+                                           detail::excerpt(top[place.index]),
+                                           ", is taken as a heading"));
+    }
+  }
+  const bool names_follow = options.column.empty() && place.index + 1 < place.width;
   std::vector<detail::WrittenValue> written;
   for (detail::Records records(lines, separator); records.next();) {
     const bool all_numbers =
@@ -182,8 +219,9 @@ inline void drop_total(ValuesFile& file) {
     if (records.line() >= place.first_line) {
       written.push_back(
           {records.line(), std::string(detail::cell_in(lines, records.cells(), place))});
-      if (place.index > 0) {
-        file.labels.emplace_back(detail::label_in(records.cells().front()));
+      if (place.index > 0 || names_follow) {
+        file.labels.emplace_back(
+            detail::label_in(names_follow ? records.cells().back() : records.cells().front()));
       }
     }
   }

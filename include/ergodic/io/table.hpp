@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include <ergodic/io/decimal_mark.hpp>
 #include <ergodic/io/matrix_builder.hpp>
+#include <ergodic/io/number_reader.hpp>
 #include <ergodic/io/table_layout.hpp>
 
 namespace ergodic::detail {
@@ -50,23 +50,6 @@ inline void check_single_block(const Lines& lines, const TableLayout& table) {
       ", .last_line = ", block == 0 ? "N" : message(table.rows[table.begin + block - 1].line), "}",
       height == width + 1 && !repeats ? "; if the first row names the states, set {.header = true}"
                                       : "");
-}
-
-/// Refuses fewer rows than columns, unless the options allow it.
-inline void check_missing_rows(const Lines& lines, MatrixBuilder& builder, std::int64_t line,
-                               std::size_t height, std::size_t width, const ReadOptions& options) {
-  if (height < width && !options.add_missing_rows) {
-    lines.fail_at(line, "there are ", height, " rows of ", width,
-                  " numbers, which is not square; if the rows of absorbing states were left out, "
-                  "set {.add_missing_rows = true}",
-                  height + 1 == width
-                      ? "; if the first column names the states, set {.row_labels = true}"
-                      : "");
-  }
-  if (height < width) {
-    builder.note("rows of zeros stand for the states that have no row (", width - height,
-                 " of them)");
-  }
 }
 
 /// For each row, the column with its label, but for case and blanks if that loses nothing.
@@ -159,38 +142,35 @@ inline void check_missing_rows(const Lines& lines, MatrixBuilder& builder, std::
 inline void read_entries(const Lines& lines, MatrixBuilder& builder, TableLayout& table,
                          const std::vector<std::int64_t>& states, char separator,
                          const ReadOptions& options) {
-  const auto for_each_cell = [&](const auto& visit) {
-    for (std::size_t row = table.begin; row < table.end; ++row) {
-      const Cells& cells = table.cells(row);
-      for (std::size_t k = 0; k < table.columns.size(); ++k) {
-        if (table.columns[k] >= cells.size() && options.empty_is_zero) {
-          break;
-        }
-        visit(row, k, trimmed(TableLayout::at(cells, table.columns[k])));
+  NumberReader numbers(lines, options.decimal_mark, separator);
+  for (std::size_t row = table.begin; row < table.end; ++row) {
+    const std::int64_t line = table.rows[row].line;
+    const Cells& cells = table.cells(row);
+    for (std::size_t k = 0; k < table.columns.size(); ++k) {
+      if (table.columns[k] >= cells.size() && options.empty_is_zero) {
+        break;
+      }
+      const std::string_view cell = trimmed(TableLayout::at(cells, table.columns[k]));
+      if (const std::optional<PrintedNumber> number = numbers.read(cell, line)) {
+        builder.add(static_cast<std::int64_t>(row - table.begin), states[k], *number);
+      } else if (!cell.empty() || !options.empty_is_zero) {
+        lines.fail_at(line, "in cell ", table.columns[k] + 1, ", ",
+                      cell.empty()
+                          ? "nothing is written; set {.empty_is_zero = true} if that means 0"
+                          : not_a_number(cell));
       }
     }
-  };
-  DecimalMarkSurvey survey;
-  for_each_cell([&](std::size_t row, std::size_t, std::string_view cell) {
-    survey.see(cell, table.rows[row].line);
-  });
-  const NumberStyle style = survey.style(lines, options.decimal_mark, separator);
-  for_each_cell([&](std::size_t row, std::size_t k, std::string_view cell) {
-    if (const std::optional<PrintedNumber> number = parse_number(cell, style)) {
-      builder.add(static_cast<std::int64_t>(row - table.begin), states[k], *number);
-    } else if (!cell.empty() || !options.empty_is_zero) {
-      lines.fail_at(table.rows[row].line, "in cell ", table.columns[k] + 1, ", ",
-                    cell.empty() ? "nothing is written; set {.empty_is_zero = true} if that means 0"
-                                 : not_a_number(cell));
-    }
-  });
+    std::string().swap(table.rows[row].text);  // The entries take its place in memory.
+  }
+  numbers.finish();
 }
 
 /// A table with totals at its right and at its foot is square too, and would pass for a matrix.
 inline void drop_margins(const Lines& lines, std::int64_t line, MatrixFile& file,
                          const ReadOptions& options) {
   const Eigen::Index last = file.matrix.rows() - 1;
-  if (last < 2 || !options.totals.value_or(true)) {
+  const bool named = !file.labels.empty() && names_a_total(file.labels.back());
+  if (last < 2 || !options.totals.value_or(named || file.digits.decimals == 0)) {
     return;
   }
   std::vector<double> row_excess(last + 1);
@@ -209,8 +189,7 @@ inline void drop_margins(const Lines& lines, std::int64_t line, MatrixFile& file
     rows_add_up = rows_add_up && std::abs(row_excess[i]) <= 0.02 * row_totals[i];
     exactly = exactly && row_excess[i] == 0 && column_excess[i] == 0;
   }
-  if (options.totals ||
-      (rows_add_up && !file.labels.empty() && names_a_total(file.labels.back()))) {
+  if (options.totals || (rows_add_up && named)) {
     file.matrix.prune(
         [&](Eigen::Index row, Eigen::Index column, double) { return row < last && column < last; });
     file.matrix.conservativeResize(last, last);

@@ -10,7 +10,7 @@
 
 #include <ergodic/io/matrix_file.hpp>
 #include <ergodic/io/names.hpp>
-#include <ergodic/io/records.hpp>
+#include <ergodic/io/preview.hpp>
 
 namespace ergodic::detail {
 
@@ -28,12 +28,32 @@ namespace ergodic::detail {
   return cells;
 }
 
+/// Whether most filled cells past the first are numbers. In a wide row, a dozen or so stand for
+/// all.
+[[nodiscard]] inline bool holds_data(const Cells& cells) {
+  const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
+  const auto first = std::find_if(cells.begin(), cells.end(), is_filled);
+  const auto stride =
+      std::max<std::ptrdiff_t>(1, std::count_if(first, cells.end(), is_filled) / 12);
+  std::ptrdiff_t seen = 0;
+  std::ptrdiff_t numbers = 0;
+  std::ptrdiff_t wait = 0;
+  for (auto cell = first + 1; cell != cells.end(); ++cell) {
+    if (is_filled(*cell) && wait-- == 0) {
+      wait = stride - 1;
+      ++seen;
+      numbers += is_numeric(*cell) ? 1 : 0;
+    }
+  }
+  return is_numeric(*first) ? 2 * numbers + 1 >= seen : numbers > 0 && 2 * numbers >= seen;
+}
+
 /// A row of a table, kept as text and split again when its cells are needed.
 struct TableRow {
   std::int64_t line = 0;
   std::string text;
   std::size_t width = 0;
-  bool has_data = false;  ///< Most cells past the first are numbers.
+  bool has_data = false;
   bool after_blank = false;
 };
 
@@ -74,14 +94,8 @@ class TableLayout {
  private:
   void load(Lines& lines, char separator) {
     for (Records records(lines, separator); records.next();) {
-      const Cells& all = records.cells();
-      const auto first = std::find_if(all.begin(), all.end(), [](auto c) { return !c.empty(); });
-      const auto numbers = std::count_if(first + 1, all.end(), is_numeric);
-      const auto filled = all.end() - first - 1 - std::count(first + 1, all.end(), "");
-      const bool has_data =
-          is_numeric(*first) ? 2 * numbers + 1 >= filled : numbers > 0 && 2 * numbers >= filled;
-      rows.push_back({records.line(), std::string(records.text()), all.size(), has_data,
-                      records.after_blank()});
+      rows.push_back({records.line(), std::string(records.text()), records.cells().size(),
+                      holds_data(records.cells()), records.after_blank()});
     }
   }
 
@@ -119,15 +133,14 @@ class TableLayout {
   void find_columns() {
     std::vector<char> used(width_);
     std::vector<char> numeric(width_);
-    const auto unsettled = [&] {
-      return std::find(numeric.begin(), numeric.end(), 0) != numeric.end();
-    };
-    for (std::size_t row = begin; row < end && unsettled(); ++row) {
-      const Cells& all = cells(row);
-      for (std::size_t column = 0; column < std::min(all.size(), width_); ++column) {
+    // Once a column has shown a number it is settled, and a row is split only as far as the others.
+    for (std::size_t row = begin, open = width_; row < end && open > 0; ++row) {
+      const Cells& all = splitter_.split(rows[row].text, open);
+      for (std::size_t column = 0; column < all.size(); ++column) {
         used[column] = static_cast<char>(used[column] != 0 || !all[column].empty());
         numeric[column] = static_cast<char>(numeric[column] != 0 || is_numeric(all[column]));
       }
+      open = numeric.rend() - std::find(numeric.rbegin(), numeric.rend(), 0);
     }
     if (options_->empty_is_zero) {
       used.assign(std::max({width_, begin > 0 ? rows[begin - 1].width : 0, end - begin}), 1);

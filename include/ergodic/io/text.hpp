@@ -19,9 +19,9 @@ namespace ergodic::detail {
   return c == ' ' || c == '\t';
 }
 
-/// The text without the blanks and no-break spaces at its ends.
-[[nodiscard]] inline std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view no_break_space = "\xC2\xA0";
+inline constexpr std::string_view no_break_space = "\xC2\xA0";
+
+[[nodiscard, gnu::noinline]] inline std::string_view without_spaces_at_ends(std::string_view text) {
   while (!text.empty() && (is_blank(text.front()) || text.starts_with(no_break_space))) {
     text.remove_prefix(is_blank(text.front()) ? 1 : no_break_space.size());
   }
@@ -29,6 +29,14 @@ namespace ergodic::detail {
     text.remove_suffix(is_blank(text.back()) ? 1 : no_break_space.size());
   }
   return text;
+}
+
+/// The text without the blanks and no-break spaces at its ends.
+[[nodiscard, gnu::always_inline]] inline std::string_view trimmed(std::string_view text) {
+  const auto visible = [](char c) { return c > ' ' && c <= '~'; };
+  return !text.empty() && visible(text.front()) && visible(text.back())
+             ? text
+             : without_spaces_at_ends(text);
 }
 
 [[nodiscard]] inline std::string lowercase(std::string_view text) {

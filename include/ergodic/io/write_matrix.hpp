@@ -11,9 +11,9 @@
 
 #include <Eigen/SparseCore>
 
+#include <ergodic/io/cells.hpp>
 #include <ergodic/io/matrix_market.hpp>
 #include <ergodic/io/names.hpp>
-#include <ergodic/io/records.hpp>
 #include <ergodic/io/table_layout.hpp>
 
 namespace ergodic {
