@@ -88,6 +88,18 @@ TEST_CASE("a rare transition is sampled at its own rate") {
   CHECK(chance_of_step(chain, 2, width) == 0);
 }
 
+TEST_CASE("a row padded to the width of the others keeps its chances") {
+  const double rare = GENERATE(1e-5, 1e-300);
+  constexpr int states = 100;
+  Eigen::MatrixXd P = Eigen::MatrixXd::Zero(states, states);
+  P.rightCols(5).setConstant(0.2);
+  P.row(0).setZero().head(4) << 0, rare, 0.3, 0.7 - rare;
+  const Chain<> chain(P);
+  CHECK(chance_of_step(chain, 0, 5) == 0);
+  CHECK_THAT(chance_of_step(chain, 1, 5), WithinRel(rare, 1e-14));
+  CHECK_THAT(chance_of_step(chain, 2, 5), WithinRel(0.3, 1e-14));
+}
+
 TEST_CASE("a Bernoulli draw has exactly its probability") {
   for (const double chance : {0.0, 4.9e-324, 1e-15, 0.1, 0.5, 1 - 0x1p-53, 1.0}) {
     Words words;

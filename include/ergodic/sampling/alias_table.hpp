@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <ergodic/core/sums.hpp>
+#include <ergodic/linalg/kernels.hpp>
 #include <ergodic/linalg/types.hpp>
 
 // Draws from a finite law that keep every probability to its relative accuracy, however small it
@@ -52,11 +52,8 @@ class AliasColumns {
   /// Vose's construction, in time proportional to the number of weights.
   void pair_up() {
     const std::size_t size = keep.size();
-    CompensatedSum<double> total;
-    for (const double weight : keep) {
-      total.add(weight);
-    }
-    const double scale = static_cast<double>(size) / total.value();
+    const double scale =
+        static_cast<double>(size) / accurate_sum(keep.data(), static_cast<Index>(size));
     alias.resize(size);
     order_.resize(size);
     // Light columns fill `order_` from the front and heavy ones from the back.

@@ -10,6 +10,7 @@
 
 #include <ergodic/chain/chain.hpp>
 #include <ergodic/chain/state_vectors.hpp>
+#include <ergodic/chain/step.hpp>
 #include <ergodic/core/random.hpp>
 #include <ergodic/sampling/exponential.hpp>
 #include <ergodic/sampling/transition_sampler.hpp>
@@ -63,6 +64,7 @@ class Walker {
 
  private:
   /// Steps from a table are drawn many at a time, in a loop that the caller's code cannot slow.
+  /// `cold` keeps the caller's variables in registers between calls; `walk` itself is marked hot.
   [[gnu::cold, gnu::noinline]] void look_ahead() {
     const std::size_t first = sampler_->has_table() ? 0 : ahead_.size() - 1;
     sampler_->walk(state_, random_, std::span(ahead_).subspan(first), row_);
@@ -156,16 +158,14 @@ template <Real Scalar, Time time>
 [[nodiscard]] Path<Scalar> simulate_path(
     const BasicChain<Scalar, time>& chain,
     const std::type_identity_t<PathOptions<Scalar, time>>& options) {
-  if (!(options.length >= 0) || !detail::is_finite(static_cast<double>(options.length))) {
-    detail::fail("simulate_path: .length is ", options.length,
-                 "; it must be finite and not negative");
-  }
+  const Length<Scalar, time> length =
+      detail::checked_duration<Scalar, time>(options.length, "simulate_path: .length");
   const Index start = detail::checked_state(options.start, chain.states(), "simulate_path: .start");
   const RandomStream random(options.seed);
   if constexpr (time == Time::discrete) {
-    return detail::discrete_path(chain.data(), start, options.length, random);
+    return detail::discrete_path(chain.data(), start, length, random);
   } else {
-    return detail::continuous_path(chain, start, options.length, random);
+    return detail::continuous_path(chain, start, length, random);
   }
 }
 

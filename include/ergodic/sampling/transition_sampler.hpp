@@ -11,130 +11,11 @@
 
 #include <ergodic/chain/data.hpp>
 #include <ergodic/core/random.hpp>
-#include <ergodic/linalg/packs.hpp>
+#include <ergodic/linalg/huge_pages.hpp>
 #include <ergodic/sampling/alias_table.hpp>
+#include <ergodic/sampling/steps.hpp>
 
-// One step of a chain, or of its jump chain in continuous time, where an absorbing state leads to
-// itself. A table holds the first 16 bits of each alias probability, so that it stays in cache. The
-// other bits lie in a second array, read only when the 16 random bits tie with the first.
 namespace ergodic::detail {
-
-/// A step from a table with a column for every state, padded to a power of two.
-struct DenseStep {
-  struct Cell {
-    std::uint16_t keep;
-    std::uint16_t alias;
-  };
-  const Cell* cells;
-  const double* remainders;
-  std::uint32_t log_width;
-
-  template <class Random>
-  [[nodiscard, gnu::always_inline]] Index operator()(Index state, Random& random) const {
-    return with_bits(state, random(), random);
-  }
-
-  /// A step reads only the lower half of `bits`, and `random` only at a tie.
-  template <class Random>
-  [[nodiscard, gnu::always_inline]] Index with_bits(Index state, std::uint64_t bits,
-                                                    Random& random) const {
-    const std::uint64_t column = column_of(bits);
-    const std::size_t row = static_cast<std::size_t>(state) << log_width;
-    const Cell& cell = (cells + column)[row];
-    const std::uint64_t alias = cell.alias;
-    const auto coin = static_cast<std::uint16_t>(bits);
-    if (coin == cell.keep) [[unlikely]] {
-      return static_cast<Index>(bernoulli(remainders[row + column], random) ? column : alias);
-    }
-    // A mask, since a branch here would be mispredicted every other step.
-    const std::uint64_t kept = 0 - static_cast<std::uint64_t>(coin < cell.keep);
-    return static_cast<Index>(alias ^ ((alias ^ column) & kept));
-  }
-
-  [[nodiscard]] std::uint64_t column_of(std::uint64_t bits) const {
-    return (bits >> 16U) & ((std::uint64_t{1} << log_width) - 1);
-  }
-
-  /// Fetches the cell that the step from `state` on this stream will read.
-  [[gnu::always_inline]] void prepare(Index state, RandomStream random) const {
-    prefetch(cells + (static_cast<std::size_t>(state) << log_width) + column_of(random()));
-  }
-};
-
-/// Two steps from one draw, for a dense table so small that drawing is most of the work.
-struct DoubleStep {
-  DenseStep single;
-
-  [[nodiscard, gnu::always_inline]] std::array<Index, 2> operator()(Index state,
-                                                                    RandomStream& random) const {
-    const std::uint64_t bits = random();
-    const Index first = single.with_bits(state, bits, random);
-    return {first, single.with_bits(first, bits >> 32U, random)};
-  }
-};
-
-/// A step from a table with a column for each possible move.
-struct SparseStep {
-  /// From the top: the alias, the column's own state, and 16 bits of the chance to keep it.
-  using Cell = std::uint64_t;
-  static constexpr unsigned state_bits = 24;
-  const Cell* cells;
-  const double* remainders;
-  const std::uint32_t* starts;
-
-  template <class Random>
-  [[nodiscard, gnu::always_inline]] Index operator()(Index state, Random& random) const {
-    const std::uint64_t bits = random();
-    const std::uint32_t place =
-        starts[state] + uniform_below(starts[state + 1] - starts[state], bits, random);
-    const Cell cell = cells[place];
-    const auto coin = static_cast<std::uint16_t>(bits);
-    const auto keep = static_cast<std::uint16_t>(cell);
-    if (coin == keep) [[unlikely]] {
-      return target(cell, bernoulli(remainders[place], random));
-    }
-    return target(cell, coin < keep);
-  }
-
-  [[gnu::always_inline]] void prepare(Index state, RandomStream random) const {
-    const std::uint64_t width = starts[state + 1] - starts[state];
-    prefetch(cells + starts[state] + (((random() >> 32U) * width) >> 32U));
-  }
-
-  [[nodiscard]] static Index target(Cell cell, bool kept) {
-    const unsigned shift = 16 + state_bits - state_bits * static_cast<unsigned>(kept);
-    return static_cast<Index>((cell >> shift) & ((Cell{1} << state_bits) - 1));
-  }
-};
-
-/// A step with no table, by rejection from the state's row. A step that stays needs no row.
-template <Real Scalar>
-struct RowStep {
-  const ChainData<Scalar>& chain;
-  RowBuffer<Scalar>& buffer;
-
-  template <class Random>
-  [[nodiscard]] Index operator()(Index state, Random& random) const {
-    const Scalar& stay = chain.stay()[state];
-    const Scalar& exit = chain.exit()[state];
-    // The smaller of the two chances is the one known to relative accuracy.
-    if (stay < exit ? bernoulli(static_cast<double>(stay), random)
-                    : !bernoulli(static_cast<double>(exit), random)) {
-      return state;
-    }
-    const Row<Scalar> row = chain.rates().row(state, buffer);
-    const Scalar largest = *std::max_element(row.values.begin(), row.values.end());
-    while (true) {
-      const std::uint32_t k =
-          uniform_below(static_cast<std::uint32_t>(row.size()), random(), random);
-      if (bernoulli(static_cast<double>(row.values[k] / largest), random)) {
-        return row.columns[k];
-      }
-    }
-  }
-
-  void prepare(Index /*state*/, const RandomStream& /*random*/) const {}
-};
 
 /// The tables of a chain. Their memory is in proportion to its non-zero entries; a matrix-free
 /// chain has none. The choice of table does not depend on the storage, so neither does a path.
@@ -148,12 +29,23 @@ class TransitionSampler {
         n > Index{1} << SparseStep::state_bits) {
       return;
     }
-    Index moves = n;
-    for_each_entry(rates, [&](Index /*x*/, Index /*y*/, const Scalar& /*rate*/) { ++moves; });
+    Index moves = 0;
+    Index widest = 0;
+    RowBuffer<Scalar> buffer;
+    for (Index x = 0; x < n; ++x) {
+      const std::span<const Scalar> row = rates.row(x, buffer).values;
+      const Index width =
+          std::ssize(row) - std::count(row.begin(), row.end(), Scalar(0)) + (stays(x) ? 1 : 0);
+      moves += width;
+      widest = std::max(widest, width);
+    }
     if (n <= 64 || (n <= 65'536 && 3 * moves >= n * n)) {
       build_dense();
+    } else if (const Index padded = n * widest; 4 * padded <= 5 * moves) {
+      width_ = static_cast<std::uint32_t>(widest);
+      build_sparse(padded, widest);
     } else {
-      build_sparse(moves);
+      build_sparse(moves, widest);
     }
   }
 
@@ -165,7 +57,7 @@ class TransitionSampler {
       return work(step);
     }
     if (!sparse_.empty()) {
-      const SparseStep step{sparse_.data(), remainders_.data(), starts_.data()};
+      const SparseStep step{sparse_.data(), remainders_.data(), starts_.data(), width_};
       return work(step);
     }
     const RowStep<Scalar> step{chain_, buffer};
@@ -199,7 +91,7 @@ class TransitionSampler {
           // Most dense steps keep their column, so the cell after can be fetched without waiting.
           RandomStream ahead = bits;
           const auto guess = static_cast<Index>(step.column_of(ahead()));
-          step.prepare(guess, ahead);
+          static_cast<void>(step.pick(guess, ahead));
         }
         state = step(state, bits);
         next = static_cast<int>(state);
@@ -212,20 +104,29 @@ class TransitionSampler {
 
   [[nodiscard]] bool has_table() const { return !remainders_.empty(); }
 
-  /// Whether the table is too large for the nearer caches, so that `step.prepare` pays.
+  /// Whether the table is too large for the nearer caches, so that `step.pick` pays.
   [[nodiscard]] bool is_large() const { return remainders_.size() > 65'536; }
 
  private:
+  [[nodiscard]] bool stays(Index x) const { return chain_.stay()[x] > 0 || chain_.exit()[x] == 0; }
+
   /// Calls `add(y, probability)` for each state y that can follow x.
   template <class Add>
-  void list_moves(Index x, const Add& add) const {
+  [[gnu::always_inline]] void list_moves(Index x, RowBuffer<Scalar>& buffer, const Add& add) const {
     const Scalar total = chain_.stay()[x] + chain_.exit()[x];
-    if (chain_.stay()[x] > 0 || total == 0) {
+    if (stays(x)) {
       add(x, total == 0 ? 1.0 : static_cast<double>(chain_.stay()[x] / total));
     }
-    RowBuffer<Scalar> buffer;
     for_each_entry(chain_.rates().row(x, buffer),
                    [&](Index y, const Scalar& rate) { add(y, static_cast<double>(rate / total)); });
+  }
+
+  /// Steps read a table at random, so with small pages most would also miss the address cache.
+  template <class Cell>
+  static void allocate(std::vector<Cell>& cells, std::size_t count) {
+    cells.reserve(count);
+    prefer_huge_pages(cells.data(), static_cast<std::ptrdiff_t>(count));
+    cells.resize(count);
   }
 
   /// Returns the first 16 bits of a probability, and stores the rest for cell `place`.
@@ -240,12 +141,14 @@ class TransitionSampler {
     const auto n = static_cast<std::size_t>(chain_.states());
     const std::size_t width = std::bit_ceil(n);
     log_width_ = static_cast<std::uint32_t>(std::countr_zero(width));
-    dense_.resize(n * width);
-    remainders_.resize(n * width);
+    allocate(dense_, n * width);
+    allocate(remainders_, n * width);
     AliasColumns columns;
+    RowBuffer<Scalar> buffer;
     for (std::size_t x = 0; x < n; ++x) {
       columns.keep.assign(width, 0);
-      list_moves(static_cast<Index>(x), [&](Index y, double chance) { columns.keep[y] = chance; });
+      list_moves(static_cast<Index>(x), buffer,
+                 [&](Index y, double chance) { columns.keep[y] = chance; });
       columns.pair_up();
       for (std::size_t y = 0; y < width; ++y) {
         dense_[x * width + y] = {split(columns.keep[y], x * width + y),
@@ -254,26 +157,34 @@ class TransitionSampler {
     }
   }
 
-  void build_sparse(Index moves) {
-    sparse_.resize(moves);
-    remainders_.resize(moves);
+  /// Rows shorter than `width_` are padded with moves of chance 0.
+  void build_sparse(Index cells, Index widest) {
+    allocate(sparse_, cells);
+    allocate(remainders_, cells);
     starts_.assign(chain_.states() + 1, 0);
     AliasColumns columns;
-    std::vector<SparseStep::Cell> targets;
+    RowBuffer<Scalar> buffer;
+    std::vector<std::uint32_t> targets(widest);
+    std::vector<double> chances(widest);
     for (Index x = 0; x < chain_.states(); ++x) {
-      columns.keep.clear();
-      targets.clear();
-      list_moves(x, [&](Index y, double chance) {
-        targets.push_back(y);
-        columns.keep.push_back(chance);
-      });
-      columns.pair_up();
-      for (std::size_t k = 0; k < targets.size(); ++k) {
-        const SparseStep::Cell both =
-            (targets[columns.alias[k]] << SparseStep::state_bits) | targets[k];
-        sparse_[starts_[x] + k] = (both << 16U) | split(columns.keep[k], starts_[x] + k);
+      std::uint32_t count = 0;
+      const auto add = [&](Index y, double chance) {
+        targets[count] = static_cast<std::uint32_t>(y);
+        chances[count++] = chance;
+      };
+      list_moves(x, buffer, add);
+      while (count < width_) {
+        add(targets[0], 0);
       }
-      starts_[x + 1] = starts_[x] + static_cast<std::uint32_t>(targets.size());
+      columns.keep.assign(chances.begin(), chances.begin() + count);
+      columns.pair_up();
+      const std::size_t start = starts_[x];
+      for (std::size_t k = 0; k < count; ++k) {
+        const SparseStep::Cell both =
+            (SparseStep::Cell{targets[columns.alias[k]]} << SparseStep::state_bits) | targets[k];
+        sparse_[start + k] = (both << 16U) | split(columns.keep[k], start + k);
+      }
+      starts_[x + 1] = starts_[x] + count;
     }
   }
 
@@ -282,6 +193,7 @@ class TransitionSampler {
   std::uint32_t log_width_ = 0;
   std::vector<SparseStep::Cell> sparse_;
   std::vector<std::uint32_t> starts_;
+  std::uint32_t width_ = 0;
   std::vector<double> remainders_;
 };
 
