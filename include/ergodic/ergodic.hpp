@@ -77,6 +77,7 @@
 #include <ergodic/io/read_values.hpp>
 #include <ergodic/io/write_matrix.hpp>
 #include <ergodic/linalg/types.hpp>
+#include <ergodic/sampling/exponentiate.hpp>
 #include <ergodic/sampling/finite_particles.hpp>
 #include <ergodic/sampling/monte_carlo.hpp>
 #include <ergodic/sampling/normal.hpp>
@@ -86,6 +87,7 @@
 #include <ergodic/sampling/resampling.hpp>
 #include <ergodic/sampling/run_particles.hpp>
 #include <ergodic/sampling/weighted_sample.hpp>
+#include <ergodic/sampling/weights.hpp>
 
 #ifdef ERGODIC_COMPILED
 #include <ergodic/compiled.hpp>

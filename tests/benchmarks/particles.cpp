@@ -15,6 +15,7 @@
 #endif
 
 #include <ergodic/feynman_kac/dobrushin.hpp>
+#include <ergodic/sampling/exponentiate.hpp>
 #include <ergodic/sampling/normal.hpp>
 #include <ergodic/sampling/run_particles.hpp>
 
@@ -59,6 +60,19 @@ struct BatchedVolatility : Volatility {
     const auto size = static_cast<Eigen::Index>(states.size());
     const Eigen::Map<const Eigen::ArrayXd> x(states.data(), size);
     Eigen::Map<Eigen::ArrayXd>(logs.data(), size) = -0.5 * (x + squared_returns[step] * (-x).exp());
+  }
+};
+
+/// The same again, with the library's exponential.
+struct ExponentiatedVolatility : Volatility {
+  void log_potentials(std::int64_t step, std::span<const double> states,
+                      std::span<double> logs) const {
+    const auto size = static_cast<Eigen::Index>(states.size());
+    const Eigen::Map<const Eigen::ArrayXd> x(states.data(), size);
+    Eigen::Map<Eigen::ArrayXd> result(logs.data(), size);
+    result = -x;
+    exponentiate(logs);
+    result = -0.5 * (x + squared_returns[step] * result);
   }
 };
 
@@ -144,6 +158,8 @@ int main() {
   compare_filters("Nile", NileModel(), 1);
   compare_filters("volatility", Volatility(), Volatility().persistence);
   compare_filters("volatility in batches", BatchedVolatility(), Volatility().persistence);
+  compare_filters("volatility by `exponentiate`", ExponentiatedVolatility(),
+                  Volatility().persistence);
 #endif
   compare_dobrushin();
   return exit_status();

@@ -14,7 +14,7 @@ double upper_tail(double x) {
 }
 
 TEST_CASE("The layers of the normal ziggurat end at height 1") {
-  CHECK_THAT(detail::Ziggurat().height.back(), WithinAbs(1, 1e-11));
+  CHECK_THAT(detail::NormalLayers().height.back(), WithinAbs(1, 1e-11));
 }
 
 TEST_CASE("Normal draws fill bins as the error function says") {
@@ -35,11 +35,11 @@ TEST_CASE("Normal draws fill bins as the error function says") {
 }
 
 TEST_CASE("The far tail of the normal sampler has the right mean") {
-  constexpr double start = detail::Ziggurat::tail_start;
+  constexpr double start = detail::NormalLayers::tail_start;
   RandomStream random(2);
   SampleMean tail;
   for (int draw = 0; draw < 100'000; ++draw) {
-    tail.add(detail::Ziggurat::tail(random));
+    tail.add(detail::NormalLayers::tail(random));
   }
   const double density = std::exp(-start * start / 2) / std::sqrt(2 * std::numbers::pi);
   CHECK(tail.errors_from(density / upper_tail(start)) < 4);

@@ -3,7 +3,8 @@
 #include <limits>
 #include <vector>
 
-#include <ergodic/sampling/resampling.hpp>
+#include <ergodic/sampling/exponentiate.hpp>
+#include <ergodic/sampling/weights.hpp>
 
 #include "support/catch.hpp"
 #include "support/chains.hpp"
@@ -26,15 +27,25 @@ std::vector<int> offspring(const std::vector<Index>& parents, Index size) {
   return counts;
 }
 
-TEST_CASE("The branchless exponential matches the standard one and reaches 0") {
-  double worst = 0;
-  for (int k = 0; k < 70'000; ++k) {
-    const double x = -0.0101 * k;
-    worst = std::max(worst, std::abs(detail::branchless_exp(x) / std::exp(x) - 1));
+TEST_CASE("exponentiate matches the standard exponential over its whole range") {
+  const auto argument = [](std::size_t k) { return -708 + 0.0101 * static_cast<double>(k); };
+  std::vector<double> results(140'375);  // To 709.777, and not a whole number of packs.
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    results[k] = argument(k);
   }
-  CHECK(worst < 1e-15);
-  CHECK(detail::branchless_exp(0) == 1);
-  CHECK(detail::branchless_exp(detail::exp_floor) == 0);
+  exponentiate(results);
+  std::size_t wrong = 0;
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    wrong += std::abs(results[k] / std::exp(argument(k)) - 1) < 1e-15 ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+
+  std::vector<double> ends{0, -inf, -1e300, -746, 709.79, 1e300, inf, std::nan("")};
+  exponentiate(ends);
+  CHECK(std::isnan(ends.back()));
+  ends.pop_back();
+  CHECK(ends == std::vector<double>{1, 0, 0, 0, inf, inf, inf});
+  exponentiate({});
 }
 
 TEST_CASE("Resampling stays in range when the weights add up to just under 1") {

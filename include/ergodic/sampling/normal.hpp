@@ -12,7 +12,7 @@ namespace ergodic {
 namespace detail {
 
 /// Marsaglia and Tsang's ziggurat: layers of equal area that cover exp(-x^2 / 2) for x >= 0.
-struct Ziggurat {
+struct NormalLayers {
   static constexpr std::size_t layers = 1024;
   /// Where the tail begins: the one value at which the top layer ends at height 1.
   static constexpr double tail_start = 4.0388498461095045;
@@ -21,7 +21,7 @@ struct Ziggurat {
   std::array<double, layers + 1> width{};
   std::array<double, layers + 1> height{};
 
-  [[gnu::noinline]] Ziggurat() {
+  [[gnu::noinline]] NormalLayers() {
     height[1] = density(tail_start);
     const double area = tail_start * height[1] + std::sqrt(std::numbers::pi / 2) *
                                                      std::erfc(tail_start / std::numbers::sqrt2);
@@ -77,10 +77,10 @@ struct Ziggurat {
 /// unlike `std::normal_distribution`, keeps no state and is the same algorithm in every standard
 /// library.
 [[nodiscard, gnu::always_inline]] inline double standard_normal(RandomStream& random) {
-  static const detail::Ziggurat ziggurat;
+  static const detail::NormalLayers ziggurat;
   const std::uint64_t bits = random();
   const double x = ziggurat.point(bits);
-  if (std::abs(x) < ziggurat.width[bits % detail::Ziggurat::layers + 1]) [[likely]] {
+  if (std::abs(x) < ziggurat.width[bits % detail::NormalLayers::layers + 1]) [[likely]] {
     return x;
   }
   return ziggurat.finish(bits, random());

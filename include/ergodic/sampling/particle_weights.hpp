@@ -3,12 +3,10 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <numbers>
 #include <span>
 #include <vector>
 
@@ -16,6 +14,7 @@
 #include <ergodic/core/errors.hpp>
 #include <ergodic/core/parallel.hpp>
 #include <ergodic/linalg/packs.hpp>
+#include <ergodic/sampling/exponentiate.hpp>
 
 namespace ergodic::detail {
 
@@ -46,27 +45,6 @@ void for_each_particle_block(std::size_t count, const Work& work) {
   });
 }
 
-/// The least argument of `branchless_exp`, which it maps to exactly 0.
-inline constexpr double exp_floor = -1023 * std::numbers::ln2;
-
-/// exp(x) to a few units in the last place, for `exp_floor` <= x <= 0 or NaN, in a form that
-/// compilers vectorise. Eigen 3.4's own does not reach 0, which would revive dead particles.
-[[nodiscard, gnu::always_inline]] inline double branchless_exp(double x) {
-  // x = k log 2 + r. Adding 1.5 * 2^52 leaves the biased exponent of 2^k in the low bits.
-  constexpr double rounder = 0x1.8p52 + 1023;
-  const double biased = x * std::numbers::log2e + rounder;
-  const double k = biased - rounder;
-  const double r = (x - k * 0x1.62e42feep-1) - k * 0x1.a39ef35793c76p-33;
-  const double r2 = r * r;
-  const double r4 = r2 * r2;
-  const double low = (1 + r) + r2 * (1.0 / 2 + r * (1.0 / 6));
-  const double middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
-  const double high =
-      (1.0 / 40320 + r * (1.0 / 362880)) + r2 * (1.0 / 3628800 + r * (1.0 / 39916800));
-  return (low + r4 * (middle + r4 * (high + r4 * (1.0 / 479001600)))) *
-         std::bit_cast<double>(std::bit_cast<std::uint64_t>(biased) << 52U);
-}
-
 /// The weights of a population, in logarithms and as plain numbers. Each block is scaled by its own
 /// greatest weight, so that one pass over memory takes potentials to weights and their sums.
 class ParticleWeights {
@@ -93,7 +71,7 @@ class ParticleWeights {
           logs_[i] = (logs_[i] - log_total_) + potentials[i - first];
         }
       }
-      blocks_[block] = exponentiate(&logs_[first], &scaled_[first], padded(last - first));
+      blocks_[block] = weigh_block(&logs_[first], &scaled_[first], padded(last - first));
       if (std::isnan(blocks_[block].sum)) {
         const auto bad = std::find_if(potentials.begin(), potentials.end(),
                                       [](double value) { return !(value < infinity<double>()); });
@@ -129,8 +107,8 @@ class ParticleWeights {
   }
 
  private:
-  /// Loops run over groups of this fixed length, which compilers vectorise at -O2 too.
-  static constexpr std::size_t lanes = 16;
+  /// Blocks are padded with weights of 0 to a multiple of two packs.
+  static constexpr std::size_t lanes = 2 * most_lanes;
 
   struct Block {
     double log_scale = 0;
@@ -144,44 +122,37 @@ class ParticleWeights {
   }
 
   /// Writes exp(logs - max logs). The sum is NaN if a logarithm is NaN or plus infinity.
-  static Block exponentiate(const double* logs, double* scaled, std::size_t count) {
-    return with_packs<double>(
-        [=](auto /*lanes*/) { return exponentiate_here(logs, scaled, count); });
-  }
-
-  [[gnu::always_inline]] static Block exponentiate_here(const double* __restrict logs,
-                                                        double* __restrict scaled,
-                                                        std::size_t count) {
-    std::array<double, lanes> highs{};
-    highs.fill(-infinity<double>());
-    for (std::size_t i = 0; i < count; i += lanes) {
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        highs[lane] = std::max(highs[lane], logs[i + lane]);
+  static Block weigh_block(const double* logs, double* scaled, std::size_t count) {
+    return with_packs<double>([=]<class Lanes>(Lanes) {
+      using Pack = typename Lanes::Pack;
+      Pack x;
+      Pack y;
+      Pack high;
+      Lanes::load(high, logs);
+      for (std::size_t i = 0; i < count; i += 2 * Lanes::count) {
+        Lanes::load(x, logs + i);
+        Lanes::load(y, logs + i + Lanes::count);
+        x = x > y ? x : y;
+        high = high > x ? high : x;
       }
-    }
-    Block block{.log_scale = *std::max_element(highs.begin(), highs.end())};
-    const double shift = std::max(block.log_scale, std::numeric_limits<double>::lowest());
-    std::array<double, lanes> sums{};
-    std::array<double, lanes> squares{};
-    for (std::size_t i = 0; i < count; i += lanes) {
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const double x = logs[i + lane] - shift;
-        scaled[i + lane] = x < exp_floor ? exp_floor : x;
+      std::array<double, Lanes::count> highs{};
+      Lanes::store(highs.data(), high);
+      const double greatest = *std::max_element(highs.begin(), highs.end());
+      const double shift = std::max(greatest, std::numeric_limits<double>::lowest());
+      Pack sums{};
+      Pack squares{};
+      for (std::size_t i = 0; i < count; i += 2 * Lanes::count) {
+        Lanes::load(x, logs + i);
+        Lanes::load(y, logs + i + Lanes::count);
+        exp_of_pack<Lanes>(x -= shift);
+        exp_of_pack<Lanes>(y -= shift);
+        Lanes::store(scaled + i, x);
+        Lanes::store(scaled + i + Lanes::count, y);
+        sums += x + y;
+        squares += x * x + y * y;
       }
-    }
-    for (std::size_t i = 0; i < count; i += lanes) {
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const double weight = branchless_exp(scaled[i + lane]);
-        scaled[i + lane] = weight;
-        sums[lane] += weight;
-        squares[lane] += weight * weight;
-      }
-    }
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      block.sum += sums[lane];
-      block.squares += squares[lane];
-    }
-    return block;
+      return Block{.log_scale = greatest, .sum = Lanes::sum(sums), .squares = Lanes::sum(squares)};
+    });
   }
 
   void merge_blocks() {
