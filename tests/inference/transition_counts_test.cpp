@@ -57,6 +57,16 @@ TEST_CASE("counts agree with a map as the states grow, and survive packing and m
   CHECK(huge.count(99'999'999, 5) == 1);
 }
 
+TEST_CASE("a state in the padding of the table is refused, or inferred") {
+  TransitionCounts declared(3);
+  CHECK_THAT(refusal<InvalidInput>([&] { declared.add(0, 3); }), Mentions("state 3"));
+  CHECK_THAT(refusal<InvalidInput>([&] { declared.add(3, 0); }), Mentions("state 3"));
+  CHECK(declared.transitions() == 0);
+  TransitionCounts inferred(3, {.infer_states = true});
+  inferred.add(0, 3);
+  CHECK(inferred.states() == 4);
+}
+
 TEST_CASE("holding times are added up with the jumps") {
   ContinuousTransitionCounts counts(2);
   counts.add(0, 1, 1.5);

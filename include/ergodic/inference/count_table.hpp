@@ -20,8 +20,8 @@ class CountTable {
   CountTable() = default;
   explicit CountTable(Index states) : states_(states) {
     if (states <= most_dense_states) {
-      dense_states_ = stride_ = static_cast<std::uint32_t>(states);
-      dense_.resize(std::size_t{stride_} * stride_);
+      side_ = std::bit_ceil(static_cast<std::uint32_t>(states));
+      dense_.resize(std::size_t{side_} * side_);
     } else {
       slots_.resize(16);
     }
@@ -29,20 +29,23 @@ class CountTable {
 
   [[nodiscard]] Index states() const { return states_; }
 
-  /// Adds one if the pair lies in the square array, and says whether it did.
+  /// Adds one if the pair lies in the square array and was counted before, and says whether it did.
+  /// Such a pair is among the states, so only the side needs a check, and that is a power of two.
   [[nodiscard, gnu::always_inline]] bool try_increment(Index from, Index to) {
-    const auto row = static_cast<std::size_t>(from);
-    const auto column = static_cast<std::size_t>(to);
-    if (row >= dense_states_ || column >= dense_states_) [[unlikely]] {
+    if (static_cast<std::size_t>(from | to) >= side_) [[unlikely]] {
       return false;
     }
-    ++dense_[row * stride_ + column];
+    std::int64_t& seen = dense_[from * side_ + to];
+    if (seen == 0) [[unlikely]] {
+      return false;
+    }
+    ++seen;
     return true;
   }
 
   void add(Index from, Index to, std::int64_t times) {
     if (slots_.empty()) {
-      dense_[from * stride_ + to] += times;
+      dense_[from * side_ + to] += times;
     } else if (times > 0) {
       Slot& slot = slots_[place(from, to)];
       used_ += slot.count == 0 ? 1 : 0;
@@ -54,15 +57,15 @@ class CountTable {
   }
 
   [[nodiscard]] std::int64_t count(Index from, Index to) const {
-    return slots_.empty() ? dense_[from * stride_ + to] : slots_[place(from, to)].count;
+    return slots_.empty() ? dense_[from * side_ + to] : slots_[place(from, to)].count;
   }
 
   /// Calls `visit(from, to, count)` for each count that is not zero, in no fixed order.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (Index from = 0; from < dense_states_; ++from) {
-      for (Index to = 0; to < dense_states_; ++to) {
-        if (const std::int64_t seen = dense_[from * stride_ + to]; seen > 0) {
+    for (Index from = 0; from < side_; ++from) {
+      for (Index to = 0; to < side_; ++to) {
+        if (const std::int64_t seen = dense_[from * side_ + to]; seen > 0) {
           visit(from, to, seen);
         }
       }
@@ -76,13 +79,12 @@ class CountTable {
 
   /// Makes room for more states.
   void grow(Index states) {
-    if (slots_.empty() && states > stride_) {
-      CountTable larger(static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(states))));
+    if (slots_.empty() && states > side_) {
+      CountTable larger(states);
       for_each([&](Index from, Index to, std::int64_t seen) { larger.add(from, to, seen); });
       *this = std::move(larger);
     }
     states_ = states;
-    dense_states_ = slots_.empty() ? static_cast<std::uint32_t>(states) : 0;
   }
 
  private:
@@ -114,9 +116,8 @@ class CountTable {
   }
 
   Index states_ = 0;
-  // Narrower than a count, so that the compiler knows an increment cannot change them.
-  std::uint32_t dense_states_ = 0;
-  std::uint32_t stride_ = 0;
+  // Narrower than a count, so that the compiler knows an increment cannot change it.
+  std::uint32_t side_ = 0;
   std::vector<std::int64_t> dense_;
   std::vector<Slot> slots_;
   std::size_t used_ = 0;

@@ -7,6 +7,7 @@
 
 #include <ergodic/core/enclosure.hpp>
 #include <ergodic/core/errors.hpp>
+#include <ergodic/inference/convex_root.hpp>
 #include <ergodic/linalg/operator.hpp>
 
 // Intervals for the entries of P or Q that hold at all times at once (docs/proofs/inference.md, 2).
@@ -25,25 +26,6 @@ struct PathInterval : Enclosure<Scalar> {
 };
 
 namespace detail {
-
-struct Tangent {
-  double value;
-  double slope;
-};
-
-/// Approaches a root of a convex function by Newton's method, from a point where it is positive.
-/// No iterate passes the root, so stopping early is safe.
-template <class Convex>
-[[nodiscard]] double root_from_outside(double x, const Convex& function) {
-  for (int iteration = 0; iteration < 100; ++iteration) {
-    const Tangent tangent = function(x);
-    if (!(tangent.value > 1e-6)) {
-      break;
-    }
-    x -= tangent.value / tangent.slope;
-  }
-  return x;
-}
 
 /// The logarithm of the least p with n KL(seen / n, p) <= budget, where n = seen + others.
 [[nodiscard]] inline double log_least_chance(double seen, double others, double budget) {

@@ -6,11 +6,10 @@
 #include <type_traits>
 #include <vector>
 
-#include <Eigen/Core>
-
 #include <ergodic/core/enclosure.hpp>
 #include <ergodic/core/sums.hpp>
 #include <ergodic/inference/packed.hpp>
+#include <ergodic/linalg/packs.hpp>
 
 namespace ergodic::detail {
 
@@ -51,32 +50,47 @@ struct Stretch {
   Number squares{};
 };
 
-/// Sums the values from `begin` to `end - 1`, weighted by `holds` in continuous time, in lanes that
-/// fit the registers.
+/// Sums the values from `begin` to `end - 1`, weighted by `holds` in continuous time.
 template <Time time, Real Number>
-[[nodiscard, gnu::flatten, gnu::hot, gnu::noinline]] Stretch<Number> summarize(const Number origin,
-                                                                               const Number* values,
-                                                                               const Number* holds,
-                                                                               std::size_t begin,
-                                                                               std::size_t end) {
-  constexpr int lanes = time == Time::discrete ? 8 : 4;
-  using Lanes = Eigen::Array<Number, lanes, 1>;
-  Lanes lengths = Lanes::Zero();
-  Lanes sums = lengths;
-  Lanes squares = lengths;
+[[nodiscard, gnu::hot, gnu::noinline]] Stretch<Number> summarize(const Number origin,
+                                                                 const Number* values,
+                                                                 const Number* holds,
+                                                                 std::size_t begin,
+                                                                 std::size_t end) {
   std::size_t k = begin;
-  for (; k + lanes <= end; k += lanes) {
-    const Lanes offsets = Lanes::Map(values + k) - origin;
-    Lanes weighted = offsets;  // NOLINT(performance-unnecessary-copy-initialization)
-    if constexpr (time == Time::continuous) {
-      weighted *= Lanes::Map(holds + k);
-      lengths += Lanes::Map(holds + k);
+  Stretch<Number> stretch = with_packs<Number>([=, &k]<class Lanes>(Lanes) {
+    using Pack = typename Lanes::Pack;
+    struct Sums {
+      Pack length{};
+      Pack sum{};
+      Pack squares{};
+    };
+    const auto add = [=](Sums& sums, std::size_t first) {
+      Pack offsets;
+      Lanes::load(offsets, values + first);
+      offsets -= origin;
+      Pack weighted = offsets;
+      if constexpr (time == Time::continuous) {
+        Lanes::load(weighted, holds + first);
+        sums.length += weighted;
+        weighted *= offsets;
+      }
+      sums.sum += weighted;
+      sums.squares += weighted * offsets;
+    };
+    Sums even;
+    Sums odd;
+    std::size_t next = begin;
+    for (; next + 2 * Lanes::count <= end; next += 2 * Lanes::count) {
+      add(even, next);
+      add(odd, next + Lanes::count);
     }
-    sums += weighted;
-    squares += weighted * offsets;
-  }
-  Stretch<Number> stretch{origin, time == Time::discrete ? Number(k - begin) : lengths.sum(),
-                          sums.sum(), squares.sum()};
+    k = next;
+    return Stretch<Number>{
+        origin,
+        time == Time::discrete ? Number(next - begin) : Lanes::sum(even.length + odd.length),
+        Lanes::sum(even.sum + odd.sum), Lanes::sum(even.squares + odd.squares)};
+  });
   for (; k < end; ++k) {
     const Number held = time == Time::discrete ? Number(1) : holds[k];
     const Number offset = values[k] - origin;
@@ -85,6 +99,24 @@ template <Time time, Real Number>
     stretch.squares += offset * held * offset;
   }
   return stretch;
+}
+
+/// How many of the first `count` holds together stay under `room`. It goes four at a time, since
+/// each subtraction waits for the last.
+template <Real Number>
+[[nodiscard]] std::size_t count_within(const Number* holds, std::size_t count, Number room) {
+  std::size_t k = 0;
+  for (; k + 4 <= count; k += 4) {
+    const Number four = (holds[k] + holds[k + 1]) + (holds[k + 2] + holds[k + 3]);
+    if (four >= room) {
+      break;
+    }
+    room -= four;
+  }
+  for (; k < count && holds[k] < room; ++k) {
+    room -= holds[k];
+  }
+  return k;
 }
 
 /// The length, sum and spread of some values.
@@ -173,9 +205,7 @@ struct RunRecord {
       if constexpr (time == Time::discrete) {
         end += static_cast<std::size_t>(std::min<Number>(batch_room() - 1, Number(count - begin)));
       } else {
-        for (Number room = batch_room(); end < count && holds[end] < room; ++end) {
-          room -= holds[end];
-        }
+        end += count_within(holds + begin, count - begin, batch_room());
       }
       add(summarize<time>(totals.mean(), first, holds, begin, end));
       if (end < count) {

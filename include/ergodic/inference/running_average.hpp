@@ -89,7 +89,7 @@ class RunningAverage : public RunningMoments<Scalar, time> {
   requires std::same_as<typename B::Scalar, Scalar> &&
       (B::time == time) explicit RunningAverage(const B& bound,
                                                 const RunningOptions<Scalar, time>& options = {})
-      : RunningMoments<Scalar, time>(widened(detail::range_of(bound)),
+      : RunningMoments<Scalar, time>(with_slack(detail::range_of(bound)),
                                      options.planned_length
                                          ? static_cast<double>(options.planned_length->checked())
                                          : RunningAverage::default_anchor),
@@ -143,7 +143,7 @@ class RunningAverage : public RunningMoments<Scalar, time> {
   using Deviation = std::function<Scalar(Length<Scalar, time>, Side, Share)>;
 
   /// The user's f may round differently from the constants that describe it.
-  [[nodiscard]] static ValueRange<Scalar> widened(const ValueRange<Scalar>& range) {
+  [[nodiscard]] static ValueRange<Scalar> with_slack(const ValueRange<Scalar>& range) {
     return {detail::round_down(range.lowest, 16), detail::round_up(range.highest, 16)};
   }
 

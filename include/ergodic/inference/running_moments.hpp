@@ -12,6 +12,7 @@
 #include <ergodic/bounds/bound.hpp>
 #include <ergodic/inference/diagnostics.hpp>
 #include <ergodic/inference/run_record.hpp>
+#include <ergodic/inference/summands.hpp>
 
 namespace ergodic {
 namespace detail {

@@ -11,6 +11,7 @@
 #include <ergodic/core/sums.hpp>
 #include <ergodic/inference/count_table.hpp>
 #include <ergodic/inference/packed.hpp>
+#include <ergodic/inference/summands.hpp>
 #include <ergodic/linalg/sparse_assembly.hpp>
 
 namespace ergodic {
@@ -27,8 +28,8 @@ struct CountOptions {
 };
 
 /// How often each move was seen, on one path or on several. Memory does not grow with the length:
-/// it is 8 bytes a pair up to 1,024 states, and beyond that in proportion to the pairs seen. A call
-/// that is refused changes nothing.
+/// it is 8 bytes a pair up to 1,024 states, rounded up to a power of two, and beyond that in
+/// proportion to the pairs seen. A call that is refused changes nothing.
 template <Time time>
 class BasicTransitionCounts {
  public:
