@@ -1,6 +1,7 @@
 #include <array>
 #include <functional>
 #include <latch>
+#include <memory>
 #include <thread>
 #include <vector>
 
@@ -8,7 +9,10 @@
 #include <ergodic/bounds/average_facts.hpp>
 #include <ergodic/bounds/lezaud.hpp>
 #include <ergodic/bounds/tightest.hpp>
+#include <ergodic/inference/running_average.hpp>
+#include <ergodic/sampling/finite_particles.hpp>
 #include <ergodic/sampling/monte_carlo.hpp>
+#include <ergodic/sampling/path.hpp>
 
 #include "support/catch.hpp"
 #include "support/chains.hpp"
@@ -17,12 +21,20 @@ namespace ergodic::test::shared_threads_test {
 
 using Question = std::function<double()>;
 
-/// Questions that share one chain, one average and one bound, none of which has computed anything.
+/// Questions that share their objects, none of which has computed anything.
 std::vector<Question> questions(const Sparse& P) {
   const Chain chain(P);
   const TimeAverage average(chain, Eigen::VectorXd::LinSpaced(P.rows(), 0, 1), 0);
   const Tightest bound(average);
+  const FeynmanKac model(chain, Eigen::VectorXd::LinSpaced(P.rows(), -1, 0), 0);
+  const auto running = std::make_shared<RunningAverage<>>(Lezaud(average));
+  for (int step = 0; step < 10'000; ++step) {
+    running->add(step % 2);
+  }
   return {
+      [=] { return running->interval().upper; },
+      [=] { return run_particles(model, {.particles = 50, .steps = 5}).log_normalizer; },
+      [=] { return simulate_path(chain, {.length = 30}).states.back(); },
       [=] { return stationary(chain)[1]; },
       [=] { return spectral_gap(chain).lower; },
       [=] { return asymptotic_variance(average); },

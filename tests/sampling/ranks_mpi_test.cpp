@@ -18,8 +18,6 @@
 namespace ergodic::test {
 namespace {
 
-static_assert(Mergeable<ContinuousTransitionCounts> && Mergeable<RunningMoments<>>);
-
 /// Hoeffding's bound for independent values in [0, 1].
 struct IndependentBound {
   using Scalar = double;
@@ -50,6 +48,7 @@ class Checks {
     monte_carlo();
     particles();
     summaries();
+    holding_times();
     errors();
     monte_carlo();  // The communicator still works after the errors.
     return failures_;
@@ -73,15 +72,20 @@ class Checks {
     }
   }
 
-  void monte_carlo() {
-    const TimeAverage average(chain_, values({0, 1}));
+  template <Time time>
+  void same_tail(const TimeAverage<double, time>& average) {
     for (const std::int64_t replicas : {1, 1001}) {
-      const MonteCarloOptions<double, Time::discrete> options{
+      const MonteCarloOptions<double, time> options{
           .length = 50, .deviation = 0.1, .replicas = replicas, .seed = 3};
       const Enclosure<double> spread = monte_carlo_tail(world_, average, options);
       const Enclosure<double> alone = monte_carlo_tail(average, options);
       check(spread.value == alone.value && spread.upper == alone.upper, "the same tail");
     }
+  }
+
+  void monte_carlo() {
+    same_tail(TimeAverage(chain_, values({0, 1})));
+    same_tail(TimeAverage(ContinuousChain(rows({{-.1, .1}, {.2, -.2}})), values({0, 1})));
   }
 
   void particles() {
@@ -127,6 +131,21 @@ class Checks {
     check(average.length() == all_average.length() && average.mean() == all_average.mean() &&
               average.interval().upper == all_average.interval().upper,
           "the same running average");
+  }
+
+  /// Rank r holds state 0 for r + 1 and jumps.
+  void holding_times() {
+    ContinuousTransitionCounts counts(2);
+    RunningMoments<double, Time::continuous> moments;
+    counts.add(0, 1, rank_ + 1.0);
+    moments.add(rank_, rank_ + 1.0);
+    const double total = ranks_ * (ranks_ + 1) / 2.0;
+    counts = merge_ranks(world_, counts);
+    check(counts.count(0, 1) == ranks_ && counts.exposures()[0] == total, "the summed stays");
+    moments = merge_ranks(world_, moments);
+    check(std::abs(moments.length() - total) < 1e-12 &&
+              std::abs(moments.mean() - 2 * (ranks_ - 1) / 3.0) < 1e-12,
+          "the mean weighted by time");
   }
 
   void errors() {

@@ -5,7 +5,8 @@
 #include <cmath>
 #include <cstddef>
 
-#include <ergodic/inference/rate_boxes.hpp>
+#include <ergodic/core/concepts.hpp>
+#include <ergodic/inference/convex_root.hpp>
 
 namespace ergodic::detail {
 

@@ -13,6 +13,7 @@
 #include <ergodic/inference/box_drift.hpp>
 #include <ergodic/inference/martingale_boundary.hpp>
 #include <ergodic/inference/poisson_error.hpp>
+#include <ergodic/inference/rate_boxes.hpp>
 #include <ergodic/inference/transition_counts.hpp>
 
 namespace ergodic {
