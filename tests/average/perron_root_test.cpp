@@ -213,12 +213,66 @@ TEST_CASE("A huge tilt of a random graph converges without elimination") {
   const detail::PerronMatrix<double> tilted = detail::all_classes(chain.data())->live().matrix();
   detail::PerronNewton<double> newton(tilted, potential, {}, {});
   detail::ProductBudget budget{3000, tilted.monitor, "Perron root"};
+  newton.start();
   newton.run(budget);
   const Enclosure<double> root = std::move(newton).result().root;
   CHECK(root.width() < 1e-12 * 200);
   // Staying in one state is one way to grow.
   CHECK(root.upper >=
         (potential.array() + Eigen::VectorXd(matrix.diagonal()).array().log()).maxCoeff());
+}
+
+/// The potential under which exp(logs) is the eigenvector and the root is 0.
+Eigen::VectorXd potential_for(const Sparse& matrix, const Eigen::VectorXd& logs, Time time) {
+  Vector<long double> change = Vector<long double>::Zero(logs.size());
+  for (Index k = 0; k < matrix.outerSize(); ++k) {
+    for (Sparse::InnerIterator move(matrix, k); move; ++move) {
+      const long double jump = static_cast<long double>(logs[move.col()]) - logs[move.row()];
+      change[move.row()] += move.value() * std::expm1(jump);
+    }
+  }
+  return change.unaryExpr([time](long double c) {
+    return static_cast<double>(time == Time::discrete ? -std::log1p(c) : -c);
+  });
+}
+
+/// Runs Newton's method alone, and gives the root.
+Enclosure<double> root_within(Index products, const Sparse& matrix, const Eigen::VectorXd& logs,
+                              Time time) {
+  const Chain chain(matrix);
+  const ContinuousChain process(sparse_generator(matrix));
+  const detail::PerronMatrix<double> tilted =
+      detail::all_classes(time == Time::discrete ? chain.data() : process.data())->live().matrix();
+  Eigen::VectorXd potential = potential_for(matrix, logs, time);
+  const double top = potential.maxCoeff();
+  potential.array() -= top;
+  detail::PerronNewton<double> newton(tilted, potential, {}, {});
+  detail::ProductBudget budget{products, tilted.monitor, "Perron root"};
+  newton.start();
+  newton.run(budget);
+  const Enclosure<double> root = std::move(newton).result().root;
+  return {root.lower + top, root.value + top, root.upper + top};
+}
+
+TEST_CASE("Jacobi's steps alone find a planted eigenvector on a random graph") {
+  const Sparse matrix = random_graph(1001, 4, false);
+  for (const Time time : {Time::discrete, Time::continuous}) {
+    for (const double size : {1e-12, 0.3}) {
+      const Eigen::VectorXd logs = size * Eigen::VectorXd::LinSpaced(1001, 0, 900).array().sin();
+      check_root(root_within(0, matrix, logs, time), 0, size);
+    }
+  }
+}
+
+TEST_CASE("Lumped pivots find a smooth planted eigenvector on a grid") {
+  const int side = 40;
+  Eigen::VectorXd logs(side * side);
+  for (int x = 0; x < side * side; ++x) {
+    logs[x] = 4 * std::cos(3.14 * (x % side) / side) + 3 * std::cos(3.14 * x / side / side);
+  }
+  for (const Time time : {Time::discrete, Time::continuous}) {
+    check_root(root_within(250, grid(side, 0.1), logs, time), 0, 0.1);
+  }
 }
 
 TEST_CASE("A tilt that is not finite is refused, and a Perron root can be cancelled") {

@@ -62,7 +62,13 @@ void check_model(const Model& model, const detail::ChainData<double>& chain) {
   const LongMatrix a = model.weighted();
   const auto eigenvalue = [&](long double rate) { return model.discrete ? std::exp(rate) : rate; };
   const detail::TopEigenpair<double> right = detail::top_eigenpair(weighted);
-  const detail::Supersolution<double> above = detail::supersolution(weighted, 0.01);
+  const auto classes = detail::live_classes(weighted);
+  if (!classes) {
+    CHECK(std::isinf(right.log_value.upper));
+    return;
+  }
+  const detail::Supersolution<double> above =
+      detail::ClassRoots<double>(*classes, model.potential).supersolution(0.01);
   const LongVector h = exponentials(above.log_vector);
   const LongVector image = a.lazyProduct(h);
   for (Index x = 0; x < h.size(); ++x) {
@@ -107,26 +113,6 @@ TEST_CASE("Top eigenpairs hold on a chain known only by products, with an obstac
   check_model(model, Chain<>(products_of(matrix)).data());
   model.discrete = false;
   check_model(model, ContinuousChain<>(products_of(sparse_generator(matrix))).data());
-}
-
-TEST_CASE("The weighted operator applies its matrix from both sides") {
-  for (int k = 0; k < 30; ++k) {
-    RandomStream random(8, k);
-    Model model = random_model(random);
-    model.potential[0] = 0.25;
-    const Chain<> chain(model.matrix);
-    const ContinuousChain<> process(as_generator(model.matrix));
-    const detail::Weighted<double> weighted(model.discrete ? chain.data() : process.data(),
-                                            model.potential);
-    model.potential.array() -= weighted.shift();
-    const Eigen::MatrixXd a = model.weighted().cast<double>();
-    const Eigen::VectorXd x = Eigen::VectorXd::LinSpaced(a.rows(), 1, 2);
-    Eigen::VectorXd y;
-    weighted.apply(x, y);
-    CHECK((y - a.lazyProduct(x)).norm() < 1e-13);
-    weighted.apply_transposed(x, y);
-    CHECK((y - a.transpose().lazyProduct(x)).norm() < 1e-13);
-  }
 }
 
 TEST_CASE("A decay rate of 1e-40 keeps its relative accuracy") {

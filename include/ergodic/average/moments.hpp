@@ -6,6 +6,7 @@
 #include <ergodic/average/time_average.hpp>
 #include <ergodic/chain/poisson.hpp>
 #include <ergodic/core/enclosure.hpp>
+#include <ergodic/core/rounding.hpp>
 
 namespace ergodic {
 namespace detail {
@@ -154,6 +155,22 @@ template <Real Scalar>
                ? Scalar(0)
                : log_density_norm(stationary_law(average.chain()), average.start());
   });
+}
+
+/// Not under max |f - pi f|.
+template <Real Scalar>
+[[nodiscard]] Scalar largest_deviation(const Moments<Scalar>& found) {
+  return std::max(sum_up<Scalar>(found.highest, -found.mean.lower),
+                  sum_up<Scalar>(found.mean.upper, -found.lowest));
+}
+
+/// Refuses a tilt whose potential is not finite.
+template <Real Scalar>
+void check_tilt(const AverageData<Scalar>& average, const Scalar& r, const char* caller) {
+  const Scalar size = largest_entry(average.values());
+  if (!is_finite(Scalar(4 * r * size))) {
+    fail(caller, ": r is ", r, " and f reaches ", size, " in size; r and r f must be finite");
+  }
 }
 
 }  // namespace detail

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <ergodic/average/moments.hpp>
-#include <ergodic/core/rounding.hpp>
 #include <ergodic/feynman_kac/top_eigenpair.hpp>
 #include <ergodic/linalg/perron/continuation.hpp>
 #include <ergodic/linalg/perron/perron_fit.hpp>
@@ -52,7 +51,8 @@ class TiltFamily {
 
   /// Starts from what `remember` has been told.
   [[nodiscard]] ClassRoots<Scalar> solve(const Scalar& r, const Scalar& centre,
-                                         const PerronGoal<Scalar>& goal = {}) const {
+                                         PerronGoal<Scalar> goal = {}) const {
+    goal.is_guide = is_guided();
     Combination<Scalar> guess = vectors_.predict(r);
     if (live_values_) {
       // f itself is the first term of the eigenvector, and on some chains most of it.
@@ -64,12 +64,9 @@ class TiltFamily {
     return {*classes_, r * (values_.array() - centre), goal, guess.sum()};
   }
 
-  /// Whether these roots would help with others. Small chains always start afresh, so that no bit
-  /// of a result depends on earlier ones.
+  /// Whether these roots would help with others.
   [[nodiscard]] bool is_instructive(const ClassRoots<Scalar>& roots) const {
-    constexpr Index largest_started_afresh = 16;
-    return classes_->one_block() && classes_->live().size() > largest_started_afresh &&
-           roots.first_pair().iterated;
+    return is_guided() && roots.first_pair().iterated;
   }
 
   void remember(const Scalar& r, const ClassRoots<Scalar>& roots) const {
@@ -88,6 +85,12 @@ class TiltFamily {
   }
 
  private:
+  /// Small chains always start afresh, so that no bit of a result depends on earlier ones.
+  [[nodiscard]] bool is_guided() const {
+    constexpr Index largest_started_afresh = 16;
+    return classes_->one_block() && classes_->live().size() > largest_started_afresh;
+  }
+
   std::shared_ptr<const LiveClasses<Scalar>> classes_;
   const Vector<Scalar>& values_;
   Scalar lowest_;
@@ -122,22 +125,6 @@ template <Real Scalar>
     const SearchTree tree = breadth_first(chain.rates(), std::move(roots));
     return live_classes(chain, [&](Index x) { return tree.depth[x] != SearchTree::unseen; });
   });
-}
-
-/// Not under max |f - pi f|.
-template <Real Scalar>
-[[nodiscard]] Scalar largest_deviation(const Moments<Scalar>& found) {
-  return std::max(sum_up<Scalar>(found.highest, -found.mean.lower),
-                  sum_up<Scalar>(found.mean.upper, -found.lowest));
-}
-
-/// Refuses a tilt whose potential is not finite.
-template <Real Scalar>
-void check_tilt(const AverageData<Scalar>& average, const Scalar& r, const char* caller) {
-  const Scalar size = largest_entry(average.values());
-  if (!is_finite(Scalar(4 * r * size))) {
-    fail(caller, ": r is ", r, " and f reaches ", size, " in size; r and r f must be finite");
-  }
 }
 
 }  // namespace ergodic::detail

@@ -288,16 +288,4 @@ template <Real Scalar>
   return {exactly<Scalar>(-infinity<Scalar>()), std::move(logs)};
 }
 
-/// The rate is the root, unless a class that leads to others comes within `slack` of that. The
-/// larger the slack, the flatter the vector is then.
-template <Real Scalar>
-[[nodiscard]] Supersolution<Scalar> supersolution(const Weighted<Scalar>& weighted,
-                                                  const Scalar& slack = Scalar(0)) {
-  const std::shared_ptr<const LiveClasses<Scalar>> classes = live_classes(weighted);
-  if (!classes) {
-    return {-infinity<Scalar>(), Vector<Scalar>::Zero(weighted.states())};
-  }
-  return ClassRoots<Scalar>(*classes, weighted.log_potential()).supersolution(slack);
-}
-
 }  // namespace ergodic::detail

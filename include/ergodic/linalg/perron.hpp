@@ -13,15 +13,27 @@ namespace ergodic::detail {
 /// Up to this size every root is found to all the digits that its matrix determines.
 inline constexpr Index largest_exhaustive_perron = 2000;
 
-/// How many products to spend before turning to elimination.
+/// The products that cost about what the cheapest elimination does. Small fronts cost far more than
+/// their arithmetic, but along a line Newton's steps are many and short.
+template <Real Scalar>
+[[nodiscard]] Index products_at_first(const PerronMatrix<Scalar>& matrix) {
+  const Operator<Scalar>& rates = matrix.rates;
+  if (rates.dense() != nullptr || rates.size() <= 256) {
+    return 120;
+  }
+  return matrix.memo.get([&]() -> Index {
+    return rates.entries() <= 4 * rates.size() && rough_front_size(rates) <= 4 ? 40 : 400;
+  });
+}
+
+/// How many more to spend before turning to elimination.
 template <Real Scalar>
 [[nodiscard]] Index products_before_elimination(const PerronMatrix<Scalar>& matrix) {
-  constexpr Index fewest = 120;
   constexpr Index factorisations = 8;
   return matrix.memo.get([&] {
     const Index worth =
         matrix.rates.dense() != nullptr ? matrix.size() / 16 : products_worth_trying(matrix.rates);
-    return std::clamp(2 * factorisations * worth, fewest, most_products);
+    return std::min(2 * factorisations * worth, most_products);
   });
 }
 
@@ -32,8 +44,6 @@ template <Real Scalar>
                                               const Vector<Scalar>& potential,
                                               const PerronGoal<Scalar>& goal,
                                               Vector<Scalar> guess) {
-  using std::abs;
-  constexpr Index first_attempt = 120;
   PerronNewton<Scalar> newton(matrix, potential, goal, std::move(guess));
   const auto good_enough = [&] {
     const bool large = matrix.size() > largest_exhaustive_perron;
@@ -45,12 +55,12 @@ template <Real Scalar>
     return budget.left <= 0 && !good_enough();
   };
   // Even the estimate of elimination's cost is worth putting off.
-  bool unfinished = iterate(first_attempt);
-  if (unfinished && products_before_elimination(matrix) > first_attempt) {
+  bool unfinished = !newton.start() && iterate(products_at_first(matrix));
+  if (unfinished && products_before_elimination(matrix) > products_at_first(matrix)) {
     unfinished = iterate(products_before_elimination(matrix));
   }
   if (!good_enough() && elimination_plan(matrix).affordable()) {
-    return PerronElimination<Scalar>(matrix, potential, std::move(newton).result()).run();
+    return PerronElimination<Scalar>(matrix, potential, goal, std::move(newton).result()).run();
   }
   if (unfinished) {
     iterate(most_products - products_before_elimination(matrix));
@@ -66,8 +76,9 @@ template <Real Scalar>
                                              Vector<Scalar> potential, PerronGoal<Scalar> goal = {},
                                              Vector<Scalar> guess = {}) {
   using std::abs;
-  const Scalar top = potential.maxCoeff();
-  const Scalar bottom = potential.minCoeff();
+  const Extremes<Scalar> ends = extremes(potential);
+  const Scalar& top = ends.greatest;
+  const Scalar& bottom = ends.least;
   const Scalar size = std::max<Scalar>(top, -bottom);
   potential.array() -= top;
   goal.offset += top;

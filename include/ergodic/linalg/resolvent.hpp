@@ -16,15 +16,16 @@ namespace ergodic::detail {
 template <Real Scalar>
 class Resolvent {
  public:
+  /// `log_range` is the span that the solutions' logarithms are expected to have, or less.
   Resolvent(EliminationPlan plan, const Operator<Scalar>& rates, WideVector<Scalar> diagonal,
-            Pivots pivots, const Monitor& monitor)
+            Pivots pivots, const Monitor& monitor, const Scalar& log_range = Scalar(0))
       : plan_(std::move(plan)),
         rates_(rates),
         diagonal_(std::move(diagonal)),
         pivots_(pivots),
         monitor_(monitor) {
     std::vector<Scalar> plain(diagonal_.size());
-    bool fits = true;
+    bool fits = log_range < plain_log_range<Scalar>();
     for (std::size_t x = 0; x < plain.size(); ++x) {
       plain[x] = diagonal_[x].narrow();
       fits = fits && (plain[x] == 0 ? diagonal_[x] == Wide<Scalar>() : within_range(plain[x]));

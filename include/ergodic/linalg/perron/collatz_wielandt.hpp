@@ -4,7 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include <ergodic/linalg/exponentials.hpp>
 #include <ergodic/linalg/perron/perron_matrix.hpp>
+#include <ergodic/linalg/perron/reductions.hpp>
 
 namespace ergodic::detail {
 
@@ -16,7 +18,7 @@ class LocalGrowth {
   /// For g = exp(log_vector), whose largest entry is 1.
   LocalGrowth(const PerronMatrix<Scalar>& matrix, const Vector<Scalar>& potential,
               const Vector<Scalar>& log_vector)
-      : range_(-log_vector.minCoeff()) {
+      : range_(-extremes(log_vector).least), growth_(matrix.size()) {
     if (range_ < 1 && (!matrix.discrete() || 4 * matrix.largest_leak() < 1)) {
       measure_flat(matrix, potential, log_vector);
     } else if (!(range_ < plain_log_range<Scalar>() &&
@@ -28,7 +30,7 @@ class LocalGrowth {
 
   LocalGrowth(const PerronMatrix<Scalar>& matrix, const Vector<Scalar>& potential,
               WideVector<Scalar> vector)
-      : wide_vector_(std::move(vector)) {
+      : wide_vector_(std::move(vector)), growth_(matrix.size()) {
     measure_wide(matrix, potential, Scalar(0));
   }
 
@@ -36,14 +38,14 @@ class LocalGrowth {
   /// The span of log g, if that was given.
   [[nodiscard]] const Scalar& range() const { return range_; }
   /// The extremes, with rounding allowed for.
-  [[nodiscard]] const Scalar& lower() const { return lower_; }
-  [[nodiscard]] const Scalar& upper() const { return upper_; }
+  [[nodiscard]] const Scalar& lower() const { return proved_.least; }
+  [[nodiscard]] const Scalar& upper() const { return proved_.greatest; }
   /// The extremes as computed.
-  [[nodiscard]] const Scalar& least() const { return least_; }
-  [[nodiscard]] const Scalar& greatest() const { return greatest_; }
-  [[nodiscard]] Scalar spread() const { return greatest_ - least_; }
+  [[nodiscard]] const Scalar& least() const { return computed_.least; }
+  [[nodiscard]] const Scalar& greatest() const { return computed_.greatest; }
+  [[nodiscard]] Scalar spread() const { return greatest() - least(); }
   /// The spread that typical rounding causes, under which no vector can be told from a better one.
-  [[nodiscard]] Scalar noise() const { return 4 * epsilon<Scalar>() * largest_terms_; }
+  [[nodiscard]] Scalar noise() const { return 4 * epsilon<Scalar>() * terms_.greatest; }
 
   /// g and rates * g are held either as plain scalars or as wide ones.
   [[nodiscard]] bool is_wide() const { return !wide_vector_.empty(); }
@@ -53,123 +55,119 @@ class LocalGrowth {
   [[nodiscard]] const WideVector<Scalar>& wide_flow() const { return wide_flow_; }
 
  private:
-  /// The growth in a state less its potential, and the total size of the terms that it sums.
-  struct Change {
-    Scalar value;
-    Scalar terms;
-  };
-
-  /// Sets the growth in each state from `change_at(x)`, whose terms have the relative `error`.
-  template <class ChangeAt>
-  void record(const Vector<Scalar>& potential, const Scalar error, const ChangeAt& change_at) {
-    using std::abs;
-    const Index n = potential.size();
-    growth_.resize(n);
-    Vector<Scalar> terms(n);
-    for (Index x = 0; x < n; ++x) {
-      const Change change = change_at(x);
-      growth_[x] = change.value;
-      terms[x] = change.terms;
-    }
-    // A loop with no calls in it keeps the extremes in registers.
-    Scalar least = infinity<Scalar>();
-    Scalar greatest = -least;
-    Scalar lower = least;
-    Scalar upper = greatest;
-    Scalar largest(0);
-    for (Index x = 0; x < n; ++x) {
-      const Scalar summands = abs(potential[x]) + abs(growth_[x]);
-      const Scalar growth = growth_[x] += potential[x];
-      if (is_finite(growth)) {
-        const Scalar allowance = error * terms[x] + 2 * epsilon<Scalar>() * summands;
-        least = std::min(least, growth);
-        greatest = std::max(greatest, growth);
-        lower = std::min<Scalar>(lower, growth - allowance);
-        upper = std::max<Scalar>(upper, growth + allowance);
-        largest = std::max<Scalar>(largest, terms[x] + summands);
-      } else {
-        least = lower = -infinity<Scalar>();
-        if (!(growth < 0)) {
-          greatest = upper = infinity<Scalar>();
-        }
-      }
-    }
-    least_ = least;
-    greatest_ = greatest;
-    lower_ = lower;
-    upper_ = upper;
-    largest_terms_ = largest;
+  /// Adds the potential to what `growth_` holds. That sums terms with the relative `error` and the
+  /// total size `terms`, which is empty for 1.
+  void record(const Vector<Scalar>& potential, const Scalar error, const Vector<Scalar>& terms) {
+    const Scalar* sizes = terms.size() > 0 ? terms.data() : nullptr;
+    over_packs<Scalar>(
+        potential.size(), [this, error, sizes, potentials = potential.data(),
+                           growths = growth_.data()]<class Lanes>(Lanes, Index x, Index end) {
+          using Pack = typename Lanes::Pack;
+          const Pack zero{};
+          const Pack endless = zero + infinity<Scalar>();
+          Extremes<Scalar, Lanes> computed;
+          Extremes<Scalar, Lanes> proved;
+          Extremes<Scalar, Lanes> largest;
+          Pack size = zero + Scalar(1);
+          for (Pack own, growth; x < end; x += Lanes::count) {
+            Lanes::load(own, potentials + x);
+            Lanes::load(growth, growths + x);
+            if (sizes != nullptr) {
+              Lanes::load(size, sizes + x);
+            }
+            const Pack summands =
+                (own < zero ? Pack(-own) : own) + (growth < zero ? Pack(-growth) : growth);
+            growth += own;
+            Lanes::store(growths + x, growth);
+            // An overflow or a NaN leaves both ends open, and minus infinity the lower one.
+            const Pack low = growth < endless ? growth : Pack(-endless);
+            const Pack high = growth < endless ? growth : endless;
+            const Pack allowance =
+                low > -endless ? Pack(error * size + 4 * epsilon<Scalar>() * summands) : zero;
+            computed.add(low, high);
+            proved.add(low - allowance, high + allowance);
+            largest.add(zero, low > -endless ? Pack(size + summands) : zero);
+          }
+          computed.add_to(computed_);
+          proved.add_to(proved_);
+          largest.add_to(terms_);
+        });
   }
 
   /// Works on g - 1, so that the rounding shrinks as g flattens.
   void measure_flat(const PerronMatrix<Scalar>& matrix, const Vector<Scalar>& potential,
                     const Vector<Scalar>& log_vector) {
-    using std::expm1;
-    using std::log1p;
     const Index n = matrix.size();
-    const Scalar error = matrix.product_error();
-    vector_.setZero(n);
-    flow_.setZero(n);
+    vector_.resize(n);
+    exponentials(vector_.data(), log_vector.data(), n, Origin::one);
     if (range_ > 0) {
-      for (Index x = 0; x < n; ++x) {
-        vector_[x] = expm1(log_vector[x]);
-      }
       matrix.rates.apply(vector_, flow_);
+    } else {
+      flow_.setZero(n);
     }
-    record(potential, error, [&](Index x) -> Change {
+    Vector<Scalar> terms(n);
+    for (Index x = 0; x < n; ++x) {
       const Scalar own = matrix.exit[x] * vector_[x];
-      vector_[x] += 1;
-      const Scalar inverse = 1 / vector_[x];
-      const Scalar change = (flow_[x] - own) * inverse - matrix.leak_at(x);
-      const Scalar terms = matrix.leak_at(x) - (flow_[x] + own) * inverse;
-      flow_[x] += matrix.exit[x];
-      if (matrix.discrete()) {
-        return {log1p(change), change < 0 ? Scalar(terms / (1 + change)) : terms};
-      }
-      return {change, terms};
-    });
+      const Scalar flow = flow_[x];
+      const Scalar leak = matrix.leak_at(x);
+      const Scalar inverse = 1 / (vector_[x] += 1);
+      const Scalar change = (flow - own) * inverse - leak;
+      const Scalar size = leak - (flow + own) * inverse;
+      flow_[x] = flow + matrix.exit[x];
+      growth_[x] = change;
+      terms[x] = matrix.discrete() ? Scalar(size / (1 + std::min<Scalar>(change, 0))) : size;
+    }
+    if (matrix.discrete()) {
+      logarithms(growth_.data(), growth_.data(), n, Origin::one);
+    }
+    record(potential, plain_error(matrix), terms);
   }
 
   /// False if a product comes near to underflow.
   [[nodiscard]] bool measure_plain(const PerronMatrix<Scalar>& matrix,
                                    const Vector<Scalar>& potential,
                                    const Vector<Scalar>& log_vector) {
-    using std::exp;
-    using std::log;
     const Index n = matrix.size();
-    const Scalar error = matrix.product_error();
     vector_.resize(n);
-    for (Index x = 0; x < n; ++x) {
-      vector_[x] = exp(log_vector[x]);
-    }
+    exponentials(vector_.data(), log_vector.data(), n, Origin::zero);
     matrix.rates.apply(vector_, flow_);
-    if (!(flow_.minCoeff() > tiniest<Scalar>() / epsilon<Scalar>())) {
+    if (!(extremes(flow_).least > tiniest<Scalar>() / epsilon<Scalar>())) {
       return false;
     }
-    record(potential, error, [&](Index x) {
-      const Scalar ratio = flow_[x] / vector_[x];
-      return matrix.discrete() ? Change{log(matrix.stay[x] + ratio), Scalar(1)}
-                               : continuous_change(matrix, x, ratio);
-    });
+    growth_ = flow_.cwiseQuotient(vector_);
+    if (matrix.discrete()) {
+      growth_ += matrix.stay;
+      logarithms(growth_.data(), growth_.data(), n, Origin::zero);
+    }
+    record(potential, plain_error(matrix), take_off_exits(matrix));
     return true;
   }
 
   void measure_wide(const PerronMatrix<Scalar>& matrix, const Vector<Scalar>& potential,
                     const Scalar& conversion_error) {
-    // Bands of magnitudes may double the number of additions.
-    const Scalar error = 2 * matrix.product_error() + conversion_error;
     wide_flow_ = wide_product(matrix.rates, wide_vector_);
-    record(potential, error, [&](Index x) {
+    for (Index x = 0; x < matrix.size(); ++x) {
       const Wide<Scalar> ratio = wide_flow_[x] / wide_vector_[x];
-      return matrix.discrete() ? Change{log(ratio + matrix.stay[x]), Scalar(1)}
-                               : continuous_change(matrix, x, ratio.narrow());
-    });
+      growth_[x] = matrix.discrete() ? log(ratio + matrix.stay[x]) : ratio.narrow();
+    }
+    // Bands of magnitudes may double the number of additions.
+    record(potential, 2 * matrix.product_error() + conversion_error, take_off_exits(matrix));
   }
 
-  [[nodiscard]] static Change continuous_change(const PerronMatrix<Scalar>& matrix, Index x,
-                                                const Scalar& ratio) {
-    const Scalar out = matrix.exit[x] + matrix.leak_at(x);
-    return {ratio - out, ratio + out};
+  /// The product's error allows each exponential one epsilon, and it may be off by two.
+  [[nodiscard]] static Scalar plain_error(const PerronMatrix<Scalar>& matrix) {
+    return matrix.product_error() + 3 * epsilon<Scalar>();
+  }
+
+  /// In continuous time, goes from rates * g / g to the growth and gives the size of the terms.
+  [[nodiscard]] Vector<Scalar> take_off_exits(const PerronMatrix<Scalar>& matrix) {
+    Vector<Scalar> terms(matrix.discrete() ? 0 : matrix.size());
+    for (Index x = 0; x < terms.size(); ++x) {
+      const Scalar out = matrix.exit[x] + matrix.leak_at(x);
+      terms[x] = growth_[x] + out;
+      growth_[x] -= out;
+    }
+    return terms;
   }
 
   Scalar range_{0};
@@ -178,11 +176,9 @@ class LocalGrowth {
   WideVector<Scalar> wide_vector_;
   WideVector<Scalar> wide_flow_;
   Vector<Scalar> growth_;
-  Scalar lower_ = infinity<Scalar>();
-  Scalar upper_ = -infinity<Scalar>();
-  Scalar least_ = infinity<Scalar>();
-  Scalar greatest_ = -infinity<Scalar>();
-  Scalar largest_terms_{0};
+  Extremes<Scalar> computed_;
+  Extremes<Scalar> proved_;
+  Extremes<Scalar> terms_{Scalar(0), Scalar(0)};
 };
 
 }  // namespace ergodic::detail

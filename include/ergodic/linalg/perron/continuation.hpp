@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include <ergodic/linalg/kernels.hpp>
+#include <ergodic/linalg/perron/reductions.hpp>
 
 namespace ergodic::detail {
 
@@ -27,14 +29,13 @@ struct Combination {
 
   /// Empty if there are no vectors.
   [[nodiscard]] Vector<Scalar> sum() const {
-    constexpr Index cached = 1024;
-    Vector<Scalar> total(vectors.empty() ? 0 : vectors.front()->size());
+    Vector<Scalar> total = Vector<Scalar>::Zero(vectors.empty() ? 0 : vectors.front()->size());
+    constexpr Index cached = 256;
     for (Index first = 0; first < total.size(); first += cached) {
-      const Index length = std::min(cached, total.size() - first);
-      std::fill_n(total.data() + first, length, Scalar(0));
       for (Index k = 0; k < weights.size(); ++k) {
         if (weights[k] != 0) {
-          add_multiple(total.data() + first, weights[k], vectors[k]->data() + first, length);
+          add_multiple(total.data() + first, weights[k], vectors[k]->data() + first,
+                       std::min(cached, total.size() - first));
         }
       }
     }
@@ -58,7 +59,10 @@ class Continuation {
       return;
     }
     if (nodes_.size() == capacity) {
-      nodes_.erase(std::max_element(nodes_.begin(), nodes_.end(), nearer_to(parameter)));
+      nodes_.erase(
+          std::max_element(nodes_.begin(), nodes_.end(), [&](const Node& a, const Node& b) {
+            return a.distance(parameter) < b.distance(parameter);
+          }));
     }
     nodes_.push_back(
         {parameter, std::make_shared<const Vector<Scalar>>(std::move(vector)), std::move(marks)});
@@ -66,24 +70,28 @@ class Continuation {
 
   /// The nearest vectors, of which the farther may have no weight.
   [[nodiscard]] Combination<Scalar> predict(const Scalar& parameter) const {
-    std::vector<Node> nodes;
-    {
-      const std::lock_guard<std::mutex> lock(mutex_);
-      nodes = nodes_;
-    }
-    if (nodes.empty()) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (nodes_.empty()) {
       return {};
     }
-    const Index n = nodes.front().vector->size();
-    nodes.push_back({Scalar(0), nullptr, {}});
-    std::stable_sort(nodes.begin(), nodes.end(), nearer_to(parameter));
-    nodes.resize(std::min(nodes.size(), most_nodes));
-    const std::size_t count = best_count(nodes, parameter, n);
+    const Node origin{Scalar(0), nullptr, {}};
+    Nodes nodes{&origin};
+    for (const Node& node : nodes_) {
+      nodes.push_back(&node);
+    }
+    const std::size_t taken = std::min(nodes.size(), most_nodes);
+    for (auto next = nodes.begin(); next != nodes.begin() + taken; ++next) {
+      std::iter_swap(next, std::min_element(next, nodes.end(), [&](const Node* a, const Node* b) {
+                       return a->distance(parameter) < b->distance(parameter);
+                     }));
+    }
+    nodes.resize(taken);
+    const std::size_t count = best_count(nodes, parameter, nodes_.front().vector->size());
     Combination<Scalar> found;
     for (std::size_t k = 0; k < nodes.size(); ++k) {
-      if (nodes[k].vector) {
-        found.add(nodes[k].vector, k < count ? lagrange(nodes, count, k, parameter) : Scalar(0));
-        found.marks.insert(found.marks.end(), nodes[k].marks.begin(), nodes[k].marks.end());
+      if (nodes[k]->vector) {
+        found.add(nodes[k]->vector, k < count ? lagrange(nodes, count, k, parameter) : Scalar(0));
+        found.marks.insert(found.marks.end(), nodes[k]->marks.begin(), nodes[k]->marks.end());
       }
     }
     return found;
@@ -97,49 +105,53 @@ class Continuation {
     Scalar parameter;
     std::shared_ptr<const Vector<Scalar>> vector;
     std::vector<Index> marks;
-  };
 
-  [[nodiscard]] static auto nearer_to(const Scalar& parameter) {
-    return [parameter](const Node& a, const Node& b) {
+    [[nodiscard]] Scalar distance(const Scalar& other) const {
       using std::abs;
-      return abs(a.parameter - parameter) < abs(b.parameter - parameter);
-    };
-  }
+      return abs(parameter - other);
+    }
+  };
+  using Nodes = std::vector<const Node*>;
 
   /// The weight of node k among the first `count`.
-  [[nodiscard]] static Scalar lagrange(const std::vector<Node>& nodes, std::size_t count,
-                                       std::size_t k, const Scalar& parameter) {
+  [[nodiscard]] static Scalar lagrange(const Nodes& nodes, std::size_t count, std::size_t k,
+                                       const Scalar& parameter) {
     Scalar weight(1);
     for (std::size_t j = 0; j < count; ++j) {
       if (j != k) {
-        weight *= (parameter - nodes[j].parameter) / (nodes[k].parameter - nodes[j].parameter);
+        weight *= (parameter - nodes[j]->parameter) / (nodes[k]->parameter - nodes[j]->parameter);
       }
     }
     return weight;
   }
 
-  /// The number of nodes at which the last one changes a sample of the prediction least.
-  [[nodiscard]] static std::size_t best_count(const std::vector<Node>& nodes,
-                                              const Scalar& parameter, Index size) {
-    const Index samples = std::min<Index>(size, 31);
+  /// The number of nodes at which the last one changes a sample of the prediction least. In
+  /// Aitken's scheme, row k becomes the prediction from the first k + 1 nodes.
+  [[nodiscard]] static std::size_t best_count(const Nodes& nodes, const Scalar& parameter,
+                                              Index size) {
+    constexpr Index samples = 15;
+    std::array<std::array<Scalar, samples>, most_nodes> rows;
     std::size_t best = 2;
     Scalar least = infinity<Scalar>();
-    Vector<Scalar> previous = Vector<Scalar>::Zero(samples);
-    for (std::size_t count = 1; count <= nodes.size(); ++count) {
-      Vector<Scalar> sample = Vector<Scalar>::Zero(samples);
-      for (std::size_t k = 0; k < count; ++k) {
-        const Scalar weight = lagrange(nodes, count, k, parameter);
-        for (Index i = 0; i < samples && nodes[k].vector; ++i) {
-          sample[i] += weight * (*nodes[k].vector)[i * size / samples];
+    for (std::size_t k = 0; k < nodes.size(); ++k) {
+      for (Index i = 0; i < samples; ++i) {
+        rows[k][i] = nodes[k]->vector ? (*nodes[k]->vector)[i * size / samples] : Scalar(0);
+      }
+      Extremes<Scalar> change;
+      for (std::size_t j = 0; j < k; ++j) {
+        const Scalar share =
+            (parameter - nodes[j]->parameter) / (nodes[k]->parameter - nodes[j]->parameter);
+        for (Index i = 0; i < samples; ++i) {
+          rows[k][i] = rows[j][i] + share * (rows[k][i] - rows[j][i]);
         }
       }
-      previous -= sample;
-      const Scalar change = previous.maxCoeff() - previous.minCoeff();
-      if (count > 1 && change < least) {
-        least = change;
-        best = count;
+      for (Index i = 0; i < samples && k > 0; ++i) {
+        change.add(rows[k][i] - rows[k - 1][i], rows[k][i] - rows[k - 1][i]);
       }
-      previous = std::move(sample);
+      if (k > 0 && change.span() < least) {
+        least = change.span();
+        best = k + 1;
+      }
     }
     return best;
   }

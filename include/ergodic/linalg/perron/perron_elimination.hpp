@@ -84,13 +84,13 @@ class PerronElimination {
  public:
   /// `known` is any earlier result, which this one improves on.
   PerronElimination(const PerronMatrix<Scalar>& matrix, const Vector<Scalar>& potential,
-                    PerronPair<Scalar> known)
-      : matrix_(matrix), potential_(potential), best_(std::move(known)) {}
+                    const PerronGoal<Scalar>& goal, PerronPair<Scalar> known)
+      : matrix_(matrix), potential_(potential), goal_(goal), best_(std::move(known)) {}
 
   [[nodiscard]] PerronPair<Scalar> run() {
     const Scalar reach = scale();
     const Scalar noise = 4 * epsilon<Scalar>() * (matrix_.diagonal_size() + reach);
-    if (64 * noise < reach) {
+    if (64 * noise < reach && !(best_.spread <= 4 * noise)) {
       close_bracket(noise);
     }
     if (best_.spread > 2 * goal() && (!matrix_.discrete() || scale() < 8)) {
@@ -109,8 +109,13 @@ class PerronElimination {
     return std::max<Scalar>(-potential_.minCoeff(), -deepest);
   }
   [[nodiscard]] Scalar goal() const {
-    return full_accuracy<Scalar>(-potential_.minCoeff(), best_.root.upper);
+    const Scalar least_size =
+        std::max<Scalar>(best_.root.lower + goal_.offset, -best_.root.upper - goal_.offset);
+    return std::max<Scalar>(full_accuracy<Scalar>(-extremes(potential_).least, best_.root.upper),
+                            goal_.relative_error * least_size / 4);
   }
+
+  [[nodiscard]] Scalar range() const { return -extremes(best_.log_vector).least; }
 
   /// Takes in the proof that `vector` gives, with `error` its relative error.
   void learn(const WideVector<Scalar>& vector, const Enclosure<Scalar>& root, const Scalar& spread,
@@ -150,7 +155,7 @@ class PerronElimination {
       matrix_.monitor.report("Perron root", 1 - 1 / (1 + round / 4.0));
       Resolvent<Scalar> resolvent(elimination_plan(matrix_), matrix_.rates,
                                   shifted_diagonal(matrix_, potential_, trial), Pivots::diagonal,
-                                  matrix_.monitor);
+                                  matrix_.monitor, range());
       Scalar guess = trial;
       if (resolvent.positive()) {
         InverseIterate<Scalar> found =
@@ -197,7 +202,7 @@ class PerronElimination {
                                                                     : Scalar(-potential_[x])));
     }
     Resolvent<Scalar> base(elimination_plan(matrix_), matrix_.rates, std::move(row_sums),
-                           Pivots::row_sums, matrix_.monitor);
+                           Pivots::row_sums, matrix_.monitor, range());
     InverseIterate<Scalar> current = certify(base, weights, wide_from_logs(best_.log_vector));
     for (int round = 0; round < most_rounds && best_.spread > goal(); ++round) {
       matrix_.monitor.report("Perron root", 1 - 1 / (2 + round / 4.0));
@@ -254,6 +259,7 @@ class PerronElimination {
 
   const PerronMatrix<Scalar>& matrix_;
   const Vector<Scalar>& potential_;
+  const PerronGoal<Scalar>& goal_;
   PerronPair<Scalar> best_;
 };
 

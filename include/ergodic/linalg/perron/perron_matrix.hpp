@@ -46,6 +46,23 @@ struct PerronMatrix {
   }
 };
 
+/// When an iteration may stop.
+template <Real Scalar>
+struct PerronGoal {
+  /// Added to the root before taking a relative width or error.
+  Scalar offset{0};
+  /// If not 0, a spread of this share of the root will do, in place of all attainable digits.
+  Scalar relative_width{0};
+  /// The stationary law of a reversible matrix, or null. It makes the value accurate to second
+  /// order, and then the value must meet `relative_error` too.
+  const Vector<Scalar>* weights = nullptr;
+  Scalar relative_error{0};
+  /// Whether the vector will be a guess for others. If it takes work, it then overshoots the goal.
+  bool is_guide = false;
+  /// Reports no progress, as inside a parallel region.
+  bool quiet = false;
+};
+
 /// An enclosure of the root, and the vector g that proves its upper end.
 template <Real Scalar>
 struct PerronPair {

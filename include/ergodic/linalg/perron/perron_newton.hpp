@@ -7,24 +7,10 @@
 #include <vector>
 
 #include <ergodic/linalg/perron/collatz_wielandt.hpp>
+#include <ergodic/linalg/perron/perron_relaxation.hpp>
 #include <ergodic/linalg/perron/perron_step.hpp>
 
 namespace ergodic::detail {
-
-/// When an iteration may stop.
-template <Real Scalar>
-struct PerronGoal {
-  /// Added to the root before taking a relative width or error.
-  Scalar offset{0};
-  /// If not 0, a spread of this share of the root will do, in place of all attainable digits.
-  Scalar relative_width{0};
-  /// The stationary law of a reversible matrix, or null. It makes the value accurate to second
-  /// order, and then the value must meet `relative_error` too.
-  const Vector<Scalar>* weights = nullptr;
-  Scalar relative_error{0};
-  /// Reports no progress, as inside a parallel region.
-  bool quiet = false;
-};
 
 /// Newton's method on log g, which levels the local growth. The damping bounds each step, and
 /// fades as the linear model proves good. The largest entry of the potential is 0.
@@ -34,7 +20,7 @@ class PerronNewton {
   /// An empty `guess`, or a poor one, gives way to the flat vector.
   PerronNewton(const PerronMatrix<Scalar>& matrix, const Vector<Scalar>& potential,
                const PerronGoal<Scalar>& goal, Vector<Scalar> guess)
-      : matrix_(matrix), potential_(potential), goal_(goal), span_(-potential.minCoeff()) {
+      : matrix_(matrix), potential_(potential), goal_(goal), span_(-extremes(potential).least) {
     if (guess.size() > 0) {
       move_to(std::move(guess));
     }
@@ -44,25 +30,30 @@ class PerronNewton {
     radius_ = std::max<Scalar>(16, matrix.discrete() ? span_ : Scalar(0));
   }
 
+  /// Takes the cheap steps that need no linear solve. True if the goal is then met.
+  bool start() {
+    if (satisfied()) {
+      return true;
+    }
+    hard_states_ = {0, place_of(growth_->growth(), growth_->least()),
+                    place_of(growth_->growth(), growth_->greatest())};
+    margin_ = Scalar(1) / (goal_.is_guide ? 8 : 1);
+    constexpr Index fewest_relaxed = 32;
+    for (bool gaining = matrix_.size() >= fewest_relaxed; gaining && !satisfied();) {
+      gaining = relax();
+    }
+    return satisfied();
+  }
+
   /// Iterates until the goal is met, rounding hides further gains, or the budget is spent.
   void run(ProductBudget& budget) {
-    if (satisfied(Scalar(1))) {
-      return;
-    }
-    if (hard_states_.empty()) {
-      hard_states_.resize(3);
-      growth_->growth().minCoeff(&hard_states_[1]);
-      growth_->growth().maxCoeff(&hard_states_[2]);
-    }
-    // A vector that took work will be the guess for others, so it overshoots the goal.
-    const Scalar margin = Scalar(1) / 8;
-    while (relaxing_ && !satisfied(margin)) {
-      relaxing_ = relax();
-    }
-    while (!satisfied(margin) && budget.left > 0 && is_finite(growth_->spread())) {
+    while (!satisfied() && budget.left > 0 && is_finite(growth_->spread())) {
       const Scalar before = growth_->spread();
-      step(margin * wanted_spread(), budget);
-      if (growth_->spread() < 8 * growth_->noise() && 2 * growth_->spread() > before) {
+      step(margin_ * wanted_spread(), budget);
+      // Rounding log g moves F too.
+      const Scalar noise =
+          growth_->noise() + epsilon<Scalar>() * growth_->range() * matrix_.diagonal_size() / 2;
+      if (growth_->spread() < 8 * noise && 2 * growth_->spread() > before) {
         return;
       }
     }
@@ -86,15 +77,18 @@ class PerronNewton {
                             .iterated = !hard_states_.empty(),
                             .hard_states = hard_states_};
     if (pair.iterated) {
-      pair.hard_states[0] = top_;
+      pair.hard_states[0] = place_of(pair.log_vector, Scalar(0));
     }
     return pair;
   }
 
  private:
-  [[nodiscard]] bool satisfied(const Scalar& slack) const {
-    return growth_->spread() <= slack * wanted_spread();
+  /// The first state that has this value, or else the last state.
+  [[nodiscard]] static Index place_of(const Vector<Scalar>& values, const Scalar& value) {
+    return std::find(values.data(), values.data() + values.size() - 1, value) - values.data();
   }
+
+  [[nodiscard]] bool satisfied() const { return growth_->spread() <= margin_ * wanted_spread(); }
 
   [[nodiscard]] Scalar wanted_spread() const {
     using std::abs;
@@ -112,10 +106,7 @@ class PerronNewton {
   }
 
   void move_to(Vector<Scalar> log_vector) {
-    const Scalar highest = log_vector.maxCoeff();
-    const Scalar* first = log_vector.data();
-    top_ = std::find(first, first + log_vector.size() - 1, highest) - first;
-    log_vector.array() -= highest;
+    log_vector.array() -= extremes(log_vector).greatest;
     growth_.reset();
     growth_.emplace(matrix_, potential_, log_vector);
     log_vector_ = std::move(log_vector);
@@ -127,46 +118,67 @@ class PerronNewton {
   /// Averages F under pi g^2 e^-V, the stationary law of Doob's transform if pi is the chain's.
   void estimate() {
     const Vector<Scalar>& growth = growth_->growth();
-    value_ = growth[top_];
     variance_ = 0;
+    value_ = growth[place_of(log_vector_, Scalar(0))];
     if (growth_->is_wide()) {
       return;
     }
-    const Vector<Scalar>& g = growth_->vector();
     Scalar total(0);
     Scalar first(0);
     Scalar second(0);
-    for (Index x = 0; x < g.size(); ++x) {
-      const Scalar image =
-          matrix_.discrete() ? Scalar(growth_->flow()[x] + matrix_.stay[x] * g[x]) : g[x];
-      const Scalar weight =
-          (goal_.weights != nullptr ? (*goal_.weights)[x] : Scalar(1)) * g[x] * image;
-      const Scalar excess = growth[x] - value_;
-      total += weight;
-      first += weight * excess;
-      second += weight * excess * excess;
-    }
+    over_packs<Scalar>(growth.size(), [&]<class Lanes>(Lanes, Index x, Index end) {
+      using Pack = typename Lanes::Pack;
+      Pack totals{};
+      Pack firsts{};
+      Pack seconds{};
+      for (Pack weight, a, b; x < end; x += Lanes::count) {
+        Lanes::load(weight, growth_->vector().data() + x);
+        b = weight;
+        if (matrix_.discrete()) {
+          Lanes::load(a, matrix_.stay.data() + x);
+          Lanes::load(b, growth_->flow().data() + x);
+          b += a * weight;
+        }
+        weight *= b;
+        if (goal_.weights != nullptr) {
+          Lanes::load(a, goal_.weights->data() + x);
+          weight *= a;
+        }
+        Lanes::load(a, growth.data() + x);
+        a -= value_;
+        totals += weight;
+        firsts += weight * a;
+        seconds += weight * a * a;
+      }
+      total += Lanes::sum(totals);
+      first += Lanes::sum(firsts);
+      second += Lanes::sum(seconds);
+    });
     if (total > tiniest<Scalar>() / epsilon<Scalar>()) {
       value_ += first / total;
       variance_ = (second - first * first / total) / total;
     }
   }
 
-  /// A step of Jacobi's, which beats Newton's where a chain forgets its state in one move. False
-  /// once it gains too little.
+  /// About how many moves the chain takes to forget its state, since log g adds up the potential
+  /// over that time.
+  [[nodiscard]] Scalar memory() const {
+    return span_ > 0 ? Scalar(growth_->range() * speed() / span_) : Scalar(0);
+  }
+
+  [[nodiscard]] const Scalar& speed() const {
+    return matrix_.memo.get([&]() -> Scalar { return matrix_.exit.mean(); });
+  }
+
+  /// False once Jacobi's steps gain too little.
   [[nodiscard]] bool relax() {
-    const LocalGrowth<Scalar>& here = *growth_;
-    const Scalar before = here.spread();
-    if (here.is_wide() || !is_finite(before)) {
+    const Scalar before = growth_->spread();
+    if (growth_->is_wide() || !(before < 16) || memory() > 4) {
       return false;
     }
-    Vector<Scalar> change(matrix_.size());
-    for (Index x = 0; x < change.size(); ++x) {
-      const Scalar hold = here.vector()[x] / here.flow()[x];
-      change[x] = (here.growth()[x] - value_) *
-                  (matrix_.discrete() ? Scalar(1 + matrix_.stay[x] * hold) : hold);
-    }
-    if (!(largest_entry(change) < 2)) {
+    const Vector<Scalar> change =
+        jacobi_steps<Scalar>(matrix_, *growth_, value_, margin_ * wanted_spread() / before);
+    if (change.size() == 0) {
       return false;
     }
     Vector<Scalar> previous = log_vector_;
@@ -181,27 +193,29 @@ class PerronNewton {
     const LocalGrowth<Scalar>& here = *growth_;
     const Scalar spread = here.spread();
     const Scalar damping = spread / radius_;
-    const Scalar speed = matrix_.exit.mean();
+    const Scalar moves = std::min<Scalar>(memory(), 1 / (1024 * epsilon<Scalar>()));
+    const Scalar lumped = moves > 32 ? Scalar(1 - 1 / moves) : Scalar(0);
     // No use solving past the error of the linear model, or past the goal.
-    const Scalar forcing = std::clamp<Scalar>(spread / speed, Scalar(1) / 100'000, Scalar(1) / 20);
+    const Scalar forcing =
+        std::clamp<Scalar>(spread / speed(), Scalar(1) / 100'000, Scalar(1) / 20);
     const Scalar tolerance =
         std::min<Scalar>(std::max<Scalar>(forcing * spread, wanted / 3), spread / 20);
     Vector<Scalar> change = here.growth().array() - here.growth().mean();
-    change = here.is_wide() ? NewtonSystem<Scalar, Wide<Scalar>>(matrix_, here.wide_vector().data(),
-                                                                 here.wide_flow().data(), damping)
-                                  .solve(std::move(change), tolerance, budget)
-                            : NewtonSystem<Scalar, Scalar>(matrix_, here.vector().data(),
-                                                           here.flow().data(), damping)
-                                  .solve(std::move(change), tolerance, budget);
-    const Scalar length = change.maxCoeff() - change.minCoeff();
+    change = here.is_wide()
+                 ? NewtonSystem<Scalar, Wide<Scalar>>(matrix_, here.wide_vector().data(),
+                                                      here.wide_flow().data(), damping, lumped)
+                       .solve(std::move(change), tolerance, budget)
+                 : NewtonSystem<Scalar, Scalar>(matrix_, here.vector().data(), here.flow().data(),
+                                                damping, lumped)
+                       .solve(std::move(change), tolerance, budget);
+    const Scalar length = extremes(change).span();
     Vector<Scalar> previous = log_vector_;
     budget.left -= 2;
     move_to(previous + change);
     // The linear model has F level up to damping * change.
     change = growth_->growth() - damping * change;
-    const Scalar misfit = is_finite(growth_->spread())
-                              ? Scalar((change.maxCoeff() - change.minCoeff()) / spread)
-                              : infinity<Scalar>();
+    const Scalar misfit = is_finite(growth_->spread()) ? Scalar(extremes(change).span() / spread)
+                                                       : infinity<Scalar>();
     if (3 * misfit < 1) {
       radius_ = std::min<Scalar>(4 * radius_, 1 / epsilon<Scalar>());
     } else if (!(4 * misfit < 3)) {
@@ -253,9 +267,8 @@ class PerronNewton {
   int idle_steps_ = 0;
   Vector<Scalar> fallback_;  // The best vector from which steps were forced.
   Scalar fallback_spread_ = infinity<Scalar>();
-  Index top_ = 0;
+  Scalar margin_{1};
   std::vector<Index> hard_states_;
-  bool relaxing_ = matrix_.rates.dense() != nullptr && matrix_.size() >= 32;
 };
 
 }  // namespace ergodic::detail

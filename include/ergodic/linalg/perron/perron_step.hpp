@@ -8,6 +8,7 @@
 #include <ergodic/linalg/bicgstab.hpp>
 #include <ergodic/linalg/least_squares.hpp>
 #include <ergodic/linalg/perron/perron_matrix.hpp>
+#include <ergodic/linalg/perron/reductions.hpp>
 
 namespace ergodic::detail {
 
@@ -40,7 +41,8 @@ template <Real Scalar>
       if (!fit.add(std::move(rest))) {
         break;
       }
-      solved = fit.residual().cwiseAbs().maxCoeff() * size <= tolerance;
+      const Extremes<Scalar> ends = extremes(fit.residual());
+      solved = std::max<Scalar>(ends.greatest, -ends.least) * size <= tolerance;
     }
     const std::vector<Scalar> weights = fit.coefficients();
     for (std::size_t k = 0; k < weights.size(); ++k) {
@@ -59,22 +61,27 @@ template <Real Scalar>
 ///
 ///     (damping - G) d + s = F - mean F,    with s a multiple of the mean of d.
 ///
-/// With d times the diagonal as the unknown, residuals are in the units of F and the matrix is
-/// I - L - U, apart from s. A tilt makes the chain drift, up or down the numbering of its states,
-/// so the system is preconditioned by I - L on the left and I - U on the right. In Eisenstat's form
-/// that costs no more multiplications than the product alone. `Number` is the type that holds g.
+/// With d times a pivot as the unknown, residuals are in the units of F and the matrix is
+/// K - L - U for a diagonal K, apart from s. A tilt makes the chain drift, up or down the numbering
+/// of its states, so the system is preconditioned by I - L on the left and I - U on the right. In
+/// Eisenstat's form that costs no more multiplications than the product alone. `Number` is the type
+/// that holds g.
 template <Real Scalar, class Number>
 class NewtonSystem {
  public:
+  /// The pivots are the diagonal less the share `lumped` of the row sums of L U. At 1 the
+  /// preconditioner is exact on constants, as in Gustafsson's modified incomplete factors, which
+  /// pays where the error is smooth.
   NewtonSystem(const PerronMatrix<Scalar>& matrix, const Number* vector, const Number* flow,
-               const Scalar& damping)
+               const Scalar& damping, const Scalar& lumped)
       : rates_(matrix.rates),
         memo_(matrix.memo),
         lift_(rates_.size()),
         gain_(rates_.size()),
         work_(rates_.size()),
         wait_(rates_.size()) {
-    for (Index x = 0; x < wait_.size(); ++x) {
+    const Index n = rates_.size();
+    for (Index x = 0; x < n; ++x) {
       const Number total =
           matrix.discrete() ? Number(flow[x] + vector[x] * matrix.stay[x]) : vector[x];
       const Number lift = total / (flow[x] + total * damping);
@@ -82,28 +89,38 @@ class NewtonSystem {
       lift_[x] = vector[x] * lift;
       gain_[x] = Number(Scalar(1)) / total;
     }
+    if (lumped > 0 && rates_.lists_rows()) {
+      lump(vector, lumped);
+    }
     mean_weight_ = 1 / (2 * wait_.sum());
   }
 
-  /// The step, up to a constant, for a residual of at most `tolerance`.
+  /// The step, up to a constant, for a residual of about `tolerance`.
   [[nodiscard]] Vector<Scalar> solve(Vector<Scalar> excess, const Scalar& tolerance,
                                      ProductBudget& budget) {
     if (!rates_.lists_rows()) {
       const auto product = [this](const Vector<Scalar>& z, Vector<Scalar>& y) { apply(z, y); };
       return solve_roughly<Scalar>(product, excess, tolerance, budget).cwiseProduct(wait_);
     }
-    Vector<Scalar> t;
+    const Index n = excess.size();
+    Vector<Scalar> t(n);
     const auto product = [&](const Vector<Scalar>& z, Vector<Scalar>& y) {
-      t = z;
-      sweep<false>(t);
-      y = (z - t).array() + constant_term(t);
-      sweep<true>(y);
-      y += t;
+      sweep<false>(z.data(), t.data());
+      if (surplus_.size() > 0) {
+        y = (z + surplus_.cwiseProduct(t)).array() + constant_term(t);
+      } else {
+        y = (z - t).array() + constant_term(t);
+      }
+      sweep<true>(y.data(), y.data());
+      add_multiple(y.data(), Scalar(1), t.data(), n);
     };
     --budget.left;
-    sweep<true>(excess);
-    excess = solve_roughly<Scalar>(product, excess, tolerance, budget);
-    sweep<false>(excess);
+    const Scalar size = largest_entry(excess);
+    sweep<true>(excess.data(), excess.data());
+    // Lumped pivots magnify a smooth residual, so its reduction is what counts.
+    const Scalar scale = surplus_.size() > 0 ? Scalar(largest_entry(excess) / size) : Scalar(1);
+    excess = solve_roughly<Scalar>(product, excess, scale * tolerance, budget);
+    sweep<false>(excess.data(), excess.data());
     return excess.cwiseProduct(wait_);
   }
 
@@ -112,68 +129,108 @@ class NewtonSystem {
     return mean_weight_ * dot(z.data(), wait_.data(), z.size());
   }
 
-  /// Divides `z` by I - L, going forward, or by I - U. `work_` holds g d on the rows done.
-  template <bool forward>
-  void sweep(Vector<Scalar>& z) {
-    const Index n = z.size();
-    const auto substitute = [&](const auto& flow_at) {
-      for (Index i = 0; i < n; ++i) {
-        const Index x = forward ? i : n - 1 - i;
-        const Scalar entry = z[x] + narrow(Number(gain_[x] * flow_at(x)));
-        z[x] = entry;
-        work_[x] = lift_[x] * entry;
+  void lump(const Number* vector, const Scalar& share) {
+    const Index n = wait_.size();
+    surplus_.resize(n);
+    RowBuffer<Scalar> buffer;
+    // `work_` holds g on the rows to come, and g times the row sum of U on those done.
+    work_.assign(vector, vector + n);
+    for (Index x = 0; x < n; ++x) {
+      const Row<Scalar> row = rates_.row(x, buffer);
+      Number before{};
+      Number after{};
+      std::size_t k = 0;
+      for (; k < row.size() && row.columns[k] < x; ++k) {
+        before += work_[row.columns[k]] * row.values[k];
       }
+      for (; k < row.size(); ++k) {
+        after += work_[row.columns[k]] * row.values[k];
+      }
+      const Scalar stretch = 1 / (1 - share * wait_[x] * narrow(Number(gain_[x] * before)));
+      wait_[x] *= stretch;
+      lift_[x] *= stretch;
+      surplus_[x] = stretch - 2;
+      work_[x] = lift_[x] * (gain_[x] * after);
+    }
+  }
+
+  /// Divides `from` by I - L, going forward, or by I - U. `work_` holds g d on the rows done.
+  template <bool forward>
+  void sweep(const Scalar* from, Scalar* to) {
+    const Index n = wait_.size();
+    const auto state = [n](Index i) { return forward ? i : n - 1 - i; };
+    const auto finish = [&](Index x, const Number& flow) {
+      to[x] = from[x] + narrow(Number(gain_[x] * flow));
+      work_[x] = lift_[x] * to[x];
     };
     if constexpr (Real<Number>) {
       if (const RowMatrix<Scalar>* dense = rates_.dense()) {
-        return substitute([&](Index x) {
-          const Index first = forward ? 0 : x + 1;
-          return dot(dense->data() + x * n + first, work_.data() + first, forward ? x : n - first);
-        });
+        for (Index i = 0; i < n; ++i) {
+          const Index first = forward ? 0 : n - i;
+          finish(state(i), dot(dense->data() + state(i) * n + first, work_.data() + first, i));
+        }
+        return;
       }
-      if (const SparseRows<Scalar>* sparse = rates_.sparse()) {
-        const int* starts = sparse->outerIndexPtr();
-        const int* middles = diagonal_places().data();
-        return substitute([&](Index x) {
-          return half_row<forward>(sparse->innerIndexPtr(), sparse->valuePtr(), starts[x],
-                                   middles[x], starts[x + 1]);
-        });
+      if (rates_.sparse() != nullptr) {
+        return sweep_sparse<forward>(from, to);
       }
     }
     RowBuffer<Scalar> buffer;
-    substitute([&](Index x) {
-      const Row<Scalar> row = rates_.row(x, buffer);
-      return half_row<forward>(row.columns.data(), row.values.data(), 0, before_diagonal(row, x),
-                               static_cast<Index>(row.size()));
-    });
-  }
-
-  [[nodiscard]] static int before_diagonal(const Row<Scalar>& row, Index x) {
-    return static_cast<int>(std::count_if(row.columns.begin(), row.columns.end(),
-                                          [x](int column) { return column < x; }));
-  }
-
-  /// Where each row of a sparse matrix crosses the diagonal.
-  [[nodiscard]] const std::vector<int>& diagonal_places() const {
-    return memo_.get([&sparse = *rates_.sparse()] {
-      std::vector<int> places(sparse.outerIndexPtr(), sparse.outerIndexPtr() + sparse.rows());
-      for (Index x = 0; x < sparse.rows(); ++x) {
-        places[x] += before_diagonal(row_of(sparse, x), x);
+    for (Index i = 0; i < n; ++i) {
+      const Row<Scalar> row = rates_.row(state(i), buffer);
+      Number flow{};
+      for (std::size_t k = 0; k < row.size(); ++k) {
+        if (forward ? row.columns[k] < i : row.columns[k] > state(i)) {
+          flow += work_[row.columns[k]] * row.values[k];
+        }
       }
-      return places;
-    });
+      finish(state(i), flow);
+    }
   }
 
-  /// The terms on one side of the diagonal. The nearest comes last, since it is the last known.
-  template <bool before>
-  [[nodiscard, gnu::always_inline]] Number half_row(const int* columns, const Scalar* values,
-                                                    Index begin, Index middle, Index end) const {
-    Number sum{};
-    for (Index k = before ? begin : end - 1; before ? k < middle : k >= middle;
-         k += before ? 1 : -1) {
-      sum += work_[columns[k]] * values[k];
+  /// A row often waits on the one just done. So that term stays out of the row's sum, and the wait
+  /// is for one product and one addition.
+  template <bool forward>
+  void sweep_sparse(const Scalar* from, Scalar* to) {
+    const Index n = wait_.size();
+    const SparseRows<Scalar>& sparse = *rates_.sparse();
+    const int* starts = sparse.outerIndexPtr();
+    const int* columns = sparse.innerIndexPtr();
+    const Scalar* values = sparse.valuePtr();
+    const Split* splits = splits_of_rows<forward>().data();
+    Scalar last(0);
+    for (Index x = forward ? 0 : n - 1; x >= 0 && x < n; x += forward ? 1 : -1) {
+      Scalar flow(0);
+      const int end = forward ? splits[x].place : starts[x + 1];
+      for (int k = forward ? starts[x] : splits[x].place; k < end; ++k) {
+        flow += work_[columns[k]] * values[k];
+      }
+      const Scalar entry = from[x] + gain_[x] * flow;
+      const Scalar link = gain_[x] * splits[x].link;
+      to[x] = entry + link * last;
+      work_[x] = last = lift_[x] * entry + (lift_[x] * link) * last;
     }
-    return sum;
+  }
+
+  struct Split {
+    int place;    // Where the row's other terms end, going forward, or begin.
+    Scalar link;  // The rate to the state just done.
+  };
+
+  template <bool forward>
+  [[nodiscard]] const std::vector<Split>& splits_of_rows() const {
+    return memo_.get([&sparse = *rates_.sparse()] {
+      std::vector<Split> splits(sparse.rows());
+      for (Index x = 0; x < sparse.rows(); ++x) {
+        const Row<Scalar> row = row_of(sparse, x);
+        splits[x] = {sparse.outerIndexPtr()[x], Scalar(0)};
+        for (std::size_t k = 0; k < row.size(); ++k) {
+          splits[x].place += row.columns[k] < (forward ? x - 1 : x + 2) ? 1 : 0;
+          splits[x].link += row.columns[k] == (forward ? x - 1 : x + 1) ? row.values[k] : Scalar(0);
+        }
+      }
+      return splits;
+    });
   }
 
   /// The matrix itself, for an operator that has no rows to sweep.
@@ -203,7 +260,8 @@ class NewtonSystem {
   std::vector<Number> lift_;  // From the unknown to g d.
   std::vector<Number> gain_;  // From rates * (g d) to the units of F.
   std::vector<Number> work_;
-  Vector<Scalar> wait_;  // The inverse of the diagonal.
+  Vector<Scalar> wait_;     // The inverse of the pivot.
+  Vector<Scalar> surplus_;  // K - 2; empty for K = I.
   Scalar mean_weight_;
 };
 
