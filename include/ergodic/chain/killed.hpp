@@ -125,7 +125,7 @@ class KilledSolver {
         Scalar(std::max<Index>(n > 1000 ? 4'000'000 : 0, 256 * n)) * epsilon<Scalar>();
     std::optional<Iterate<Scalar>> found = iterate_or_eliminate<Scalar>(
         chain_.rates(), chain_.monitor(), "hitting problem", wanted,
-        [&](ProductBudget& budget) { return iterate(b, transposed, budget); },
+        [&](ProductBudget& budget) { return iterate(b, transposed, wanted, budget); },
         [&] { return factors().affordable(); });
     return found ? std::move(found->x) : factors().solve(b, transposed);
   }
@@ -160,8 +160,9 @@ class KilledSolver {
     return true;
   }
 
-  /// The inverse is non-negative, so the residual times the solution for 1 bounds the error.
-  [[nodiscard]] Iterate<Scalar> iterate(Vector<Scalar> b, bool transposed,
+  /// The inverse is non-negative, so the residual times the solution for 1 bounds the error. Where
+  /// b is at least c > 0 everywhere, the solution for b over c bounds that for 1.
+  [[nodiscard]] Iterate<Scalar> iterate(Vector<Scalar> b, bool transposed, const Scalar& wanted,
                                         ProductBudget& budget) const {
     using std::abs;
     Bicgstab<Scalar> solver(
@@ -173,20 +174,29 @@ class KilledSolver {
     Vector<Scalar> ones = chain_.exit();
     per_jump(ones);
     per_jump(b);
-    const typename Bicgstab<Scalar>::Solution jumps = solver.solve(ones, Scalar(0.25));
-    if (!(jumps.residual < Scalar(0.5))) {
-      return {};
-    }
     typename Bicgstab<Scalar>::Solution found =
         solver.solve(b, 16 * epsilon<Scalar>() * largest_entry(b));
     const Scalar residual = found.residual + 16 * epsilon<Scalar>() * largest_entry(found.x);
-    Scalar error = zeros_are_exact(found.x, b, transposed) ? Scalar(0) : infinity<Scalar>();
+    Scalar least = infinity<Scalar>();
     for (Index x = 0; x < b.size(); ++x) {
-      if (found.x[x] != 0) {
-        error = std::max<Scalar>(error, 2 * jumps.x[x] * residual / abs(found.x[x]));
-      }
+      least = ones[x] != 0 ? std::min(least, b[x]) : least;
     }
-    return {std::move(found.x), error};
+    Iterate<Scalar> result{std::move(found.x), least > 2 * residual ? Scalar(2 * residual / least)
+                                                                    : infinity<Scalar>()};
+    if (result.proves(wanted)) {
+      return result;
+    }
+    const typename Bicgstab<Scalar>::Solution jumps = solver.solve(ones, Scalar(0.25));
+    if (jumps.residual < Scalar(0.5) && zeros_are_exact(result.x, b, transposed)) {
+      Scalar error(0);
+      for (Index x = 0; x < b.size(); ++x) {
+        if (result.x[x] != 0) {
+          error = std::max<Scalar>(error, 2 * jumps.x[x] * residual / abs(result.x[x]));
+        }
+      }
+      result.relative_error = std::min(result.relative_error, error);
+    }
+    return result;
   }
 
   const ChainData<Scalar>& chain_;

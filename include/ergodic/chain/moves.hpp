@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <utility>
 
 #include <ergodic/chain/chain.hpp>
@@ -22,28 +24,44 @@ class MoveList {
   /// A move to the state `to`, with its probability or rate. Moves may come in any order, and
   /// those to the same state add up.
   void add(Index to, const Scalar& weight) {
-    if (to < 0 || to >= states_) {
-      detail::fail("Moves: state ", from_, " moves to ", to, "; the states are numbered from 0 to ",
-                   states_ - 1);
+    if (to < 0 || to >= states_ || size_ == room_) {
+      check_and_grow(to);
     }
-    if (to == from_) {
+    if (unchecked_ && to == from_) {
       diagonal_ += weight;
-    } else if (weight > 0 || unchecked_) {
-      row_.columns.push_back(static_cast<int>(to));
-      row_.values.push_back(weight);
     }
+    // A move that is not kept is overwritten, which spares a branch that cannot be predicted.
+    columns_[size_] = static_cast<int>(to);
+    values_[size_] = weight;
+    size_ += static_cast<Index>(to != from_) & static_cast<Index>(unchecked_ || weight > 0);
   }
 
  private:
   friend class detail::MoveLister<Scalar>;
 
-  MoveList(Index from, Index states, detail::RowBuffer<Scalar>& row, bool unchecked)
-      : from_(from), states_(states), row_(row), unchecked_(unchecked) {}
+  MoveList(Index states, detail::RowBuffer<Scalar>& buffer, bool unchecked)
+      : states_(states), buffer_(buffer), unchecked_(unchecked) {}
 
-  Index from_;
+  [[gnu::cold, gnu::noinline]] void check_and_grow(Index to) {
+    if (to < 0 || to >= states_) {
+      detail::fail("Moves: state ", from_, " moves to ", to, "; the states are numbered from 0 to ",
+                   states_ - 1);
+    }
+    buffer_.columns.resize(2 * size_ + 32);
+    buffer_.values.resize(2 * size_ + 32);
+    columns_ = buffer_.columns.data();
+    values_ = buffer_.values.data();
+    room_ = 2 * size_ + 32;
+  }
+
   Index states_;
-  detail::RowBuffer<Scalar>& row_;
+  detail::RowBuffer<Scalar>& buffer_;
   bool unchecked_;
+  int* columns_ = buffer_.columns.data();
+  Scalar* values_ = buffer_.values.data();
+  Index room_ = static_cast<Index>(buffer_.values.size());
+  Index size_ = 0;
+  Index from_ = 0;
   Scalar diagonal_{0};
 };
 
@@ -74,14 +92,43 @@ class MoveLister {
  public:
   explicit MoveLister(Moves<Scalar> moves) : moves_(std::move(moves)) {}
 
-  /// Puts the moves from x to other states in `row`, and returns the weight of staying. Once the
-  /// chain is checked, moves that are zero or were rounded under it are dropped.
-  Scalar list(Index x, RowBuffer<Scalar>& row, bool unchecked = false) const {
-    row.columns.clear();
-    row.values.clear();
-    MoveList<Scalar> moves(x, moves_.states, row, unchecked);
+  /// The moves to other states, at the start of the buffer, and the weight of staying.
+  struct Listed {
+    std::span<Scalar> values;
+    Scalar diagonal;
+  };
+
+  /// Once the chain is checked, staying is dropped, with moves that are zero or were rounded under
+  /// it.
+  Listed list(Index x, RowBuffer<Scalar>& buffer, bool unchecked = false) const {
+    MoveList<Scalar> moves(moves_.states, buffer, unchecked);
+    moves.from_ = x;
     moves_.list(x, moves);
-    return moves.diagonal_;
+    return {{moves.values_, static_cast<std::size_t>(moves.size_)}, moves.diagonal_};
+  }
+
+  /// Calls `visit(x, row)` for x in [begin, end), with the moves in any order and some repeated.
+  /// Listing many rows before any is used lets their scattered reads overlap.
+  template <class Visit>
+  void for_each_row(Index begin, Index end, const Visit& visit) const {
+    constexpr Index batch = 64;
+    RowBuffer<Scalar> buffer;
+    MoveList<Scalar> moves(moves_.states, buffer, false);
+    std::array<std::size_t, batch + 1> starts{};
+    for (Index first = begin; first < end; first += batch) {
+      const Index count = std::min(batch, end - first);
+      moves.size_ = 0;
+      for (Index k = 0; k < count; ++k) {
+        moves.from_ = first + k;
+        moves_.list(first + k, moves);
+        starts[k + 1] = static_cast<std::size_t>(moves.size_);
+      }
+      for (Index k = 0; k < count; ++k) {
+        const std::size_t size = starts[k + 1] - starts[k];
+        visit(first + k,
+              Row<Scalar>{{moves.columns_ + starts[k], size}, {moves.values_ + starts[k], size}});
+      }
+    }
   }
 
  private:
@@ -100,21 +147,17 @@ class MovesOperator final : public Operator<Scalar> {
   void apply(const Vector<Scalar>& x, Vector<Scalar>& y) const override {
     y.resize(this->size());
     this->for_row_ranges([&](Index begin, Index end) {
-      RowBuffer<Scalar> buffer;
-      for (Index i = begin; i < end; ++i) {
-        lister_.list(i, buffer);
-        y[i] = scale_[i] * dot(Row<Scalar>{buffer.columns, buffer.values}, x.data());
-      }
+      lister_.for_each_row(begin, end, [&](Index i, const Row<Scalar>& moves) {
+        y[i] = scale_[i] * dot(moves, x.data());
+      });
     });
   }
 
   void apply_transposed(const Vector<Scalar>& x, Vector<Scalar>& y) const override {
     y.setZero(this->size());
-    RowBuffer<Scalar> buffer;
-    for (Index i = 0; i < this->size(); ++i) {
-      lister_.list(i, buffer);
-      scatter(Row<Scalar>{buffer.columns, buffer.values}, Scalar(scale_[i] * x[i]), y.data());
-    }
+    lister_.for_each_row(0, this->size(), [&](Index i, const Row<Scalar>& moves) {
+      scatter(moves, Scalar(scale_[i] * x[i]), y.data());
+    });
   }
 
   void apply(const RowMatrix<Scalar>& x, RowMatrix<Scalar>& y) const override {
@@ -128,11 +171,11 @@ class MovesOperator final : public Operator<Scalar> {
   }
 
   [[nodiscard]] Row<Scalar> row(Index i, RowBuffer<Scalar>& buffer) const override {
-    lister_.list(i, buffer);
-    const auto size = static_cast<std::size_t>(sort_row(buffer.columns.data(), buffer.values.data(),
-                                                        static_cast<int>(buffer.values.size())));
-    for (Scalar& value : buffer.values) {
-      value *= scale_[i];
+    const auto listed = static_cast<int>(lister_.list(i, buffer).values.size());
+    const auto size =
+        static_cast<std::size_t>(sort_row(buffer.columns.data(), buffer.values.data(), listed));
+    for (std::size_t k = 0; k < size; ++k) {
+      buffer.values[k] *= scale_[i];
     }
     return {{buffer.columns.data(), size}, {buffer.values.data(), size}};
   }
@@ -150,7 +193,7 @@ template <Real Scalar>
   const typename ChainData<Scalar>::Parts& parts = builder.parts();
   MoveLister<Scalar> lister(moves);
   Vector<Scalar> scale = Vector<Scalar>::Ones(moves.states);
-  RowBuffer<Scalar> row;
+  RowBuffer<Scalar> buffer;
   Index entries = 0;
   Index widest = 0;
   for (Index x = 0; x < moves.states; ++x) {
@@ -158,13 +201,13 @@ template <Real Scalar>
       parts.monitor.report("checking the moves",
                            static_cast<double>(x) / static_cast<double>(moves.states));
     }
-    Scalar diagonal = lister.list(x, row, true);
+    typename MoveLister<Scalar>::Listed row = lister.list(x, buffer, true);
     const auto size = static_cast<Index>(row.values.size());
-    if (parts.time == Time::continuous && diagonal == 0) {
-      diagonal = -accurate_sum(row.values.data(), size);
+    if (parts.time == Time::continuous && row.diagonal == 0) {
+      row.diagonal = -accurate_sum(row.values.data(), size);
     }
     const Scalar largest = size > 0 ? *std::max_element(row.values.begin(), row.values.end()) : 0;
-    builder.check_row(x, row.columns.data(), row.values, diagonal);
+    builder.check_row(x, buffer.columns.data(), row.values, row.diagonal);
     if (largest > 0) {
       scale[x] = *std::max_element(row.values.begin(), row.values.end()) / largest;
     }

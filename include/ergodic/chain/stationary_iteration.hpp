@@ -65,6 +65,7 @@ class StationaryIteration {
     estimate_ = chain_.exit().cwiseInverse();
     Vector<Scalar> inflow;
     Scalar change = infinity<Scalar>();
+    Scalar ceiling = change;
     if (chain_.rates().sparse() != nullptr) {
       start_gauss_seidel(inflow);
     }
@@ -76,9 +77,11 @@ class StationaryIteration {
         set_estimate(std::move(estimate_));
         return true;
       }
-      if (!is_finite(change) || (sweeps_ > 3 && change > previous * Scalar(0.7))) {
+      if (!(change <= ceiling && is_finite(change))) {
         break;
       }
+      // Each sweep must gain 30%, but one may lag.
+      ceiling = Scalar(0.7) * std::min<Scalar>(ceiling, 2 * change);
     }
     const bool usable = is_finite(change) && estimate_.minCoeff() > 0;
     set_estimate(usable ? std::move(estimate_) : Vector<Scalar>(chain_.exit().cwiseInverse()));
