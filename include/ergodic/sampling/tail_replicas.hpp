@@ -191,13 +191,15 @@ class TailReplicas {
             standard_exponential(lane.random) / static_cast<double>(exit[lane.state] * length);
         lane.sums += std::min(held, left[k]) * with_size(terms[lane.state]);
         left[k] -= held;
-        if (left[k] > 0) [[likely]] {
-          lane.pick = step.pick(lane.state, lane.random);
-        } else {
+        if (!(left[k] > 0)) [[unlikely]] {
           count += judge(lane.sums, static_cast<double>(turns));
           lane = group[--running];
           left[k] = left[running];
         }
+      }
+      // Every cell is asked for before the first is read.
+      for (Lane& lane : std::span(group).first(running)) {
+        lane.pick = step.pick(lane.state, lane.random);
       }
       for (Lane& lane : std::span(group).first(running)) {
         lane.state = step.follow(lane.pick, lane.random);
