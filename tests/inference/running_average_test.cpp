@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include <ergodic/inference/running_average.hpp>
@@ -208,6 +209,41 @@ TEST_CASE("refused values leave the running average as it was") {
   CHECK((held.mean() == 1 && held.length() == 2));
   CHECK_THROWS_AS(RunningAverage(Coins{}, {.risk = 0}), InvalidInput);
   CHECK_THROWS_WITH(RunningAverage(Coins{}, {.planned_runs = 0}), Mentions(".planned_runs is 0"));
+}
+
+/// Bernstein's bound for independent tosses, which notes the lengths that it is asked about.
+struct WatchedCoins {
+  using Scalar = double;
+  static constexpr Time time = Time::discrete;
+  double variance;
+  std::set<std::int64_t>* asked;
+
+  [[nodiscard]] double log_bound(std::int64_t length, double deviation, Side /*side*/) const {
+    asked->insert(length);
+    return -static_cast<double>(length) * deviation * deviation / (2 * variance + deviation);
+  }
+  [[nodiscard]] static ValueRange<> range() { return {0, 1}; }
+};
+
+TEST_CASE("reached agrees with the interval at every step, and asks the bound far less") {
+  for (const double chance : {0.5, 0.01, 1e-6}) {
+    for (const std::int64_t planned : {100, 3000, 1'000'000}) {
+      std::set<std::int64_t> by_reached;
+      std::set<std::int64_t> by_interval;
+      RunningAverage lazy(WatchedCoins{chance, &by_reached}, {.planned_length = planned});
+      RunningAverage eager(WatchedCoins{chance, &by_interval}, {.planned_length = planned});
+      const double wanted = 0.002 + std::sqrt(chance) / 20;
+      RandomStream random(3);
+      while (eager.interval().width() > 2 * wanted && !lazy.reached(wanted)) {
+        const double toss = random.uniform() < chance ? 1 : 0;
+        lazy.add(toss);
+        eager.add(toss);
+      }
+      CHECK(lazy.reached(wanted));
+      CHECK(eager.interval().width() <= 2 * wanted);
+      CHECK(2 * by_reached.size() < by_interval.size());
+    }
+  }
 }
 
 }  // namespace ergodic::test::running_average_test

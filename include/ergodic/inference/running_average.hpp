@@ -56,6 +56,12 @@ class LatestResult {
     return result_;
   }
 
+  /// The result for whichever revision was last asked about.
+  [[nodiscard]] Result last() const {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    return revision_ > 0 ? result_ : Result{};
+  }
+
  private:
   mutable std::mutex mutex_;
   mutable std::uint64_t revision_ = 0;
@@ -122,10 +128,14 @@ class RunningAverage : public RunningMoments<Scalar, time> {
     return {known.lowest, std::clamp(average, known.lowest, known.highest), known.highest, risk_};
   }
 
-  /// Whether half the interval's width is at most `half_width`. Cheap enough to ask at every step.
+  /// Whether half the interval's width is at most `half_width`. Cheap enough to ask at every step:
+  /// while the last interval found is far too wide, it says no without asking the bound.
   [[nodiscard]] bool reached(const Scalar& half_width) const {
     if (!(half_width > 0)) {
       detail::fail("reached: the half-width is ", half_width, "; it must be positive");
+    }
+    if (least_width_.get(this->revision(), [&] { return least_width(); }) > 2 * half_width) {
+      return false;
     }
     const ValueRange<Scalar> known = ends();
     return known.highest - known.lowest <= 2 * half_width;
@@ -140,6 +150,11 @@ class RunningAverage : public RunningMoments<Scalar, time> {
     double part;
     std::size_t runs;
   };
+  /// An interval, and `passed_alone` when it was found.
+  struct Look {
+    ValueRange<Scalar> ends{};
+    std::size_t passed = 0;
+  };
   using Deviation = std::function<Scalar(Length<Scalar, time>, Side, Share)>;
 
   /// The user's f may round differently from the constants that describe it.
@@ -148,7 +163,31 @@ class RunningAverage : public RunningMoments<Scalar, time> {
   }
 
   [[nodiscard]] ValueRange<Scalar> ends() const {
-    return ends_.get(this->revision(), [&] { return find_ends(this->all_runs()); });
+    const auto look = [&] {
+      const Runs runs = this->all_runs();
+      return Look{find_ends(runs), passed_alone(runs)};
+    };
+    return look_.get(this->revision(), look).ends;
+  }
+
+  /// The checkpoints that a single run has passed; 0 for several runs.
+  [[nodiscard]] static std::size_t passed_alone(const Runs& runs) {
+    return runs.size() == 1 ? runs.front().averages.size() : 0;
+  }
+
+  /// What the last look says of the width now. The width for the sum does not fall as the run
+  /// grows, except at the planned length, and by half where an end of f's range cuts it.
+  [[nodiscard]] Scalar least_width() const {
+    constexpr std::size_t anchor = detail::Checkpoints::anchor_index;
+    const Look last = look_.last();
+    const std::size_t passed = passed_alone(this->all_runs());
+    const Scalar width = last.ends.highest - last.ends.lowest;
+    if (last.passed == 0 || passed < last.passed || !detail::is_finite(width) ||
+        (planned_ && last.passed <= anchor && passed > anchor)) {
+      return Scalar(0);
+    }
+    const detail::Checkpoints& marks = this->checkpoints();
+    return width / 2 * Scalar(marks.length(last.passed - 1) / marks.length(passed - 1));
   }
 
   /// Every run's own interval holds, and so does that of their average at a common checkpoint.
@@ -231,7 +270,8 @@ class RunningAverage : public RunningMoments<Scalar, time> {
   std::int64_t planned_runs_;
   bool pools_;
   Deviation deviation_;
-  detail::LatestResult<ValueRange<Scalar>> ends_;
+  detail::LatestResult<Look> look_;
+  detail::LatestResult<Scalar> least_width_;
 };
 
 /// \cond
