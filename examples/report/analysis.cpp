@@ -189,7 +189,23 @@ class Analysis {
       field("Length", "length",
             time == Time::discrete ? whole(*question.length) : exact_text(*question.length));
     }
+    note_likely_slips(question);
     return question;
+  }
+
+  /// These questions have answers, which look like good news.
+  void note_likely_slips(const Question& question) const {
+    const double least = choices_.f.values.minCoeff();
+    const double greatest = choices_.f.values.maxCoeff();
+    if ((question.level && (*question.level < least || *question.level > greatest)) ||
+        (options_.question.deviation && *question.deviation > greatest - least)) {
+      page_.field("Note", message("f runs only from ", number(least), " to ", number(greatest),
+                                  ", so check the ", question.level ? "level" : "deviation",
+                                  "; a percentage needs its sign, as in 99.9%"));
+    }
+    if (question.risk > 0.5) {
+      page_.field("Note", "the risk is the chance of a miss; 95% confidence is --risk 0.05");
+    }
   }
 
   [[nodiscard]] Subject subject_of(const Average& average) const {
@@ -217,16 +233,26 @@ class Analysis {
                                         .seed = static_cast<std::uint64_t>(seed),
                                         .risk = 1e-3});
     };
-    if (time == Time::continuous) {
-      // The busiest closed class decides.
-      const Eigen::VectorXd exit = -chain_.matrix().diagonal();
-      subject.moves_a_length = 0;
-      for (const ergodic::ClassLaw<double>& law : laws_) {
-        subject.moves_a_length = std::max(subject.moves_a_length,
-                                          law.probabilities.dot(Eigen::VectorXd(exit(law.states))));
-      }
-    }
+    subject.moves = [this](double length) {
+      return time == Time::discrete ? length : jumps_within(length);
+    };
     return subject;
+  }
+
+  /// The jumps in the busiest closed class, and at most those on the way to one.
+  [[nodiscard]] double jumps_within(double length) const {
+    Eigen::VectorXd exit = -chain_.matrix().diagonal();
+    double busiest = 0;
+    std::vector<Index> recurrent;
+    for (const ergodic::ClassLaw<double>& law : laws_) {
+      busiest = std::max(busiest, law.probabilities.dot(Eigen::VectorXd(exit(law.states))));
+      recurrent.insert(recurrent.end(), law.states.begin(), law.states.end());
+    }
+    exit(recurrent).setZero();
+    const double on_the_way = choices_.stationary_start || exit.maxCoeff() == 0
+                                  ? 0
+                                  : choices_.start.values.dot(hitting_times(chain_, recurrent));
+    return length * busiest + std::min(length, on_the_way) * exit.maxCoeff();
   }
 
   const Options& options_;

@@ -102,26 +102,33 @@ std::string span_of(const Subject& subject, double length, Round round = Round::
                           : "a time of " + number(length, round == Round::nearest ? 15 : 6, round);
 }
 
+/// The question with the best answer filled in. A half-width is taken as printed: the bound's own
+/// may lie within rounding of a value that the average takes, which the checks would count as a
+/// miss.
+Question settled_by(Question question, double best) {
+  if (!question.length) {
+    question.length = best > 0 ? best : 1;
+  } else if (!question.has_threshold()) {
+    question.deviation = number_in(number(best, 6, Round::up)).value_or(best);
+  }
+  return question;
+}
+
 std::string conclusion(const Subject& subject, const Question& asked, double best) {
   const std::string risk = exact_text(asked.risk);
   if (!asked.length) {
     return message("With ", span_of(subject, best, Round::up), " or more, the chance that ",
                    miss_in_words(asked), " is at most ", risk, ".");
   }
-  Question found = asked;
-  if (!asked.has_threshold()) {
-    found.deviation = number_in(number(best, 6, Round::up)).value_or(best);
-  }
   return message("With ", span_of(subject, *asked.length), ", the chance that ",
-                 miss_in_words(found), " is at most ",
+                 miss_in_words(settled_by(asked, best)), " is at most ",
                  asked.has_threshold() ? number(best, 6, Round::up) : risk, ".");
 }
 
 void print_room_left(const Subject& subject, const Question& asked, const Question& settled,
                      const Options& options, Page& page) {
   const auto print = [&](const std::string& name, const std::function<std::string()>& text) {
-    const Outcome outcome = attempt([&] { return Answer{0, text()}; }, 2 * options.patience, page);
-    page.field(name, outcome.answer ? outcome.answer->through : outcome.reason);
+    print_attempt(name, text, 2 * options.patience, page);
   };
   if (!asked.length) {
     print("Too short", [&]() -> std::string {
@@ -137,23 +144,22 @@ void print_room_left(const Subject& subject, const Question& asked, const Questi
   });
 }
 
-void print_simulation(const Subject& subject, const Question& settled, const Options& options,
-                      Page& page) {
+std::string simulation(const Subject& subject, const Question& settled, const Options& options) {
+  if (options.replicas == 0) {
+    return "not asked for";
+  }
   constexpr double budget = 1e8;
-  const double moves = std::max(1.0, *settled.length * subject.moves_a_length);
+  const double moves = options.replicas ? 1 : std::max(1.0, subject.moves(*settled.length));
   const std::int64_t replicas =
       options.replicas.value_or(static_cast<std::int64_t>(std::min(1e4, budget / moves)));
-  if (replicas == 0 || (!options.replicas && replicas < 100)) {
-    page.field("Simulated", options.replicas
-                                ? "not asked for"
-                                : "skipped, since a path takes about " + number(moves, 2) +
-                                      " moves; --replicas N runs it anyway");
-    return;
+  if (!options.replicas && replicas < 100) {
+    return "skipped, since a path takes about " + number(moves, 2) +
+           " moves; --replicas N runs it anyway";
   }
   const ergodic::Enclosure<double> share = subject.simulate(settled, replicas);
-  page.field("Simulated",
-             message(number(share.value, 4), " of ", counted(replicas, "path"), " missed (seed ",
-                     options.seed, "); 99.9% interval ", interval(share, 3)));
+  return message(whole(share.value * static_cast<double>(replicas)), " of ",
+                 counted(replicas, "path"), " missed (seed ", options.seed, "), a chance in ",
+                 interval(share, 3), " at 99.9%");
 }
 
 }  // namespace
@@ -194,6 +200,12 @@ Outcome attempt(const std::function<Answer()>& compute, std::optional<double> se
   return outcome;
 }
 
+void print_attempt(const std::string& name, const std::function<std::string()>& text,
+                   std::optional<double> seconds, Page& page) {
+  const Outcome outcome = attempt([&] { return Answer{0, text()}; }, seconds, page);
+  page.field(name, outcome.answer ? outcome.answer->through : outcome.reason);
+}
+
 Question print_answers(const Subject& subject, const Question& question, const Options& options,
                        Page& page) {
   const AnswerTable table(subject, question, options.given.contains("risk"), page);
@@ -210,7 +222,7 @@ Question print_answers(const Subject& subject, const Question& question, const O
   std::stable_sort(rows.begin() + 1, rows.end(),
                    [](const auto& a, const auto& b) { return a.rank() < b.rank(); });
 
-  // On a very stiff chain a closed form may answer where Tightest cannot.
+  // Where a rare state is very slow to leave, a closed form may answer and Tightest not.
   const double best = rows[lead.answer ? 0 : 1].rank();
   if (!lead.answer) {
     if (!rows[1].outcomes.front().answer) {
@@ -232,11 +244,10 @@ Question print_answers(const Subject& subject, const Question& question, const O
 
   page.table(lines);
 
-  Question settled = question;
-  if (!question.length) {
-    settled.length = best > 0 ? best : 1;
-  } else if (!question.has_threshold()) {
-    settled.deviation = best;
+  const Question settled = settled_by(question, best);
+  if (!question.has_threshold() && best <= std::numeric_limits<double>::min()) {
+    page.heading("The average cannot stray, so there is nothing to check.");
+    return settled;
   }
   page.heading("Checks");
   // Each of these checks costs at least what Tightest did, so past the limit it could only be given
@@ -247,7 +258,8 @@ Question print_answers(const Subject& subject, const Question& question, const O
   } else {
     print_room_left(subject, question, settled, options, page);
   }
-  print_simulation(subject, settled, options, page);
+  print_attempt(
+      "Simulated", [&] { return simulation(subject, settled, options); }, std::nullopt, page);
   return settled;
 }
 

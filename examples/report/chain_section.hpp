@@ -27,12 +27,11 @@ inline void print_gap(const std::string& name,
     if (gap.width() > 1e-7 * gap.value) {
       text += ", in " + interval(gap);
     }
-    return Answer{0, text + (gap.miss_chance > 0
-                                 ? " but for a chance of " + number(gap.miss_chance, 2, Round::up)
-                                 : "")};
+    return text + (gap.miss_chance > 0
+                       ? " but for a chance of " + number(gap.miss_chance, 2, Round::up)
+                       : "");
   };
-  const Outcome outcome = attempt(in_words, 2 * options.patience, page);
-  page.field(name, outcome.answer ? outcome.answer->through : outcome.reason);
+  print_attempt(name, in_words, 2 * options.patience, page);
 }
 
 template <Time time>

@@ -19,10 +19,17 @@ Setter switch_on(bool& target) {
   return [&target](const std::string&) { target = true; };
 }
 
+std::optional<double> typed_number(const std::string& value) {
+  if (value.find(',') != std::string::npos) {
+    fail("a comma may mark decimals or thousands; write numbers like 0.05 or 10000");
+  }
+  return number_in(value);
+}
+
 template <class Target>
 Setter real_into(Target& target, const char* requirement, bool (*meets)(double)) {
   return [=, &target](const std::string& value) {
-    const std::optional<double> real = number_in(value);
+    const std::optional<double> real = typed_number(value);
     if (!real || !meets(*real)) {
       fail("it must be ", requirement);
     }
@@ -38,7 +45,7 @@ Setter positive_into(Target& target) {
 template <class Target>
 Setter whole_into(Target& target, int least) {
   return [least, &target](const std::string& value) {
-    const std::optional<double> real = number_in(value);
+    const std::optional<double> real = typed_number(value);
     if (!real || *real < least || *real > 1e15 || *real != std::floor(*real)) {
       fail("it must be a whole number from ", least, " to 1e15");
     }

@@ -51,6 +51,9 @@ void run(const Options& options) {
   for (const std::string& note : model.notes) {
     page.field("Note", with_flags(note));
   }
+  for (const std::string& note : choices.f.notes) {
+    page.field("Note", options.f_file + ": " + note);
+  }
   if (model.observed) {
     print_evidence(model, choices.f, options, page);
     if (model.matrix.size() == 0) {

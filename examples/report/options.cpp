@@ -17,6 +17,24 @@ const Flag* find_flag(const std::vector<Flag>& flags, const std::string& name) {
   return found == flags.end() ? nullptr : &*found;
 }
 
+/// "try --deviation, or " for the flag that starts most like `word`, if any has three letters of
+/// it.
+std::string likely_meant(const std::vector<Flag>& flags, std::string_view word) {
+  word = word.substr(std::min(word.find_first_not_of('-'), word.size()));
+  std::string advice;
+  std::ptrdiff_t most = 2;
+  for (const Flag& flag : flags) {
+    const std::ptrdiff_t shared =
+        std::mismatch(word.begin(), word.end(), flag.name.begin(), flag.name.end()).first -
+        word.begin();
+    if (shared > most || (shared > 0 && flag.name == word)) {
+      most = shared;
+      advice = "try --" + flag.name + ", or ";
+    }
+  }
+  return advice;
+}
+
 void check_outputs(const Options& options) {
   namespace fs = std::filesystem;
   for (const std::string& output : {options.csv, options.svg}) {
@@ -81,7 +99,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
     const std::string word = arguments[i] == "-h" ? "--help" : arguments[i];
     if (!word.starts_with('-')) {
       if (!options.file.empty() || word.empty()) {
-        fail(excerpt(word), " is neither an option nor the one input file; see --help");
+        fail(excerpt(word),
+             " is neither an option nor the one input file; a list is written with commas, as in "
+             "--f 0,1; see --help");
       }
       options.file = word;
       continue;
@@ -90,7 +110,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
     const Flag* flag =
         word.starts_with("--") ? find_flag(flags, word.substr(2, equals - 2)) : nullptr;
     if (flag == nullptr) {
-      fail("there is no option ", excerpt(word), "; see --help");
+      fail("there is no option ", excerpt(word), "; ", likely_meant(flags, word), "see --help");
     }
     if (!options.given.insert(flag->name).second) {
       fail("--", flag->name, " is given twice");

@@ -76,7 +76,7 @@ Eigen::VectorXd typed_values(const States& states, const std::string& spec,
   return values;
 }
 
-Eigen::VectorXd values_in_file(const States& states, const Options& options) {
+Described function_in_file(const States& states, const Options& options) {
   ergodic::ValuesFile file;
   try {
     file = ergodic::read_values(options.f_file, options.f_reading);
@@ -85,7 +85,7 @@ Eigen::VectorXd values_in_file(const States& states, const Options& options) {
   }
   check_count(states, file.values.size(), options.f_file);
   if (file.labels.empty() || (states.labels.empty() && ergodic::detail::counts_up(file.labels))) {
-    return file.values;
+    return {file.values, listed(states, file.values), file.notes};
   }
   const ergodic::detail::Names names(file.labels);
   Eigen::VectorXd values(states.count);
@@ -97,7 +97,7 @@ Eigen::VectorXd values_in_file(const States& states, const Options& options) {
     }
     values[x] = file.values[*place];
   }
-  return values;
+  return {values, listed(states, values), file.notes};
 }
 
 }  // namespace
@@ -147,8 +147,7 @@ Described chosen_function(const States& states, const Options& options) {
     return {Eigen::Vector3d(0, 1, 1), "the share of wet days (default; --f 0,1,1)"};
   }
   if (!options.f_file.empty()) {
-    const Eigen::VectorXd values = values_in_file(states, options);
-    return {values, listed(states, values)};
+    return function_in_file(states, options);
   }
   if (options.f.empty()) {
     return {};

@@ -12,6 +12,7 @@ namespace report {
 struct Described {
   Eigen::VectorXd values;
   std::string text;
+  std::vector<std::string> notes{};  ///< What was left out of its file.
 };
 
 /// The first few values, each with its state.

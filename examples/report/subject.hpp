@@ -24,7 +24,7 @@ struct Subject {
   std::function<ergodic::Enclosure<double>(const Question&)> true_tail;
   std::function<double(const Question&)> too_short;
   std::function<ergodic::Enclosure<double>(const Question&, std::int64_t replicas)> simulate;
-  double moves_a_length = 1;  ///< What a unit of length costs to simulate.
+  std::function<double(double length)> moves;  ///< About how many a simulated path makes.
 };
 
 /// The event that counts as a miss, in words.
@@ -49,5 +49,9 @@ struct Outcome {
 
 /// Runs `compute` for at most `seconds` of processor time, if given.
 Outcome attempt(const std::function<Answer()>& compute, std::optional<double> seconds, Page& page);
+
+/// Prints a field with what `text` returns within that time, or with the reason that it did not.
+void print_attempt(const std::string& name, const std::function<std::string()>& text,
+                   std::optional<double> seconds, Page& page);
 
 }  // namespace report

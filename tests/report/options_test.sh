@@ -3,7 +3,9 @@
 
 answers --help
 says "--deviation X" "--trajectory" "--svg FILE" "Default: 0.05"
-refuses 'there is no option "--devation"' --devation 1
+refuses 'there is no option "--devation"; try --deviation,' --devation 1
+refuses "try --f," -f 0,1
+refuses "a comma may mark decimals" --risk 0,05
 refuses "--risk needs a value" --risk
 refuses "--risk needs a value" --risk --side upper
 refuses "--rescale takes no value" --rescale=no
@@ -27,6 +29,8 @@ for function in --f=-1.5,2.5 --f=wet=2.5,dry=-3/2 --f-file=by_name.csv --f-file=
   answers named.csv "$function" --start dry=1,wet=3 --length 10
   says "Mean -0.5 " 'the law 0.25 at "dry", 0.75 at "wet"'
 done
+answers named.csv --f-file by_name.csv --length 10
+says 'by_name.csv: line 1, with "value", is taken as a heading'
 refuses 'no state "damp"; the states are "dry", "wet"' named.csv --f damp
 refuses "3 values for 2 states" named.csv --f 1,2,3
 refuses "second value" named.csv --f wet=1,wet=2

@@ -69,6 +69,31 @@ run --patience 0.5 stiff.txt --time continuous --f 0,0,1,1
 says "Spectral gap 2e-17 " "Mean 0.25 " "With a time of"
 rising "$(value 'Normal approximation')" "$(value Hoeffding)"
 
+# State 1 has the weight 1e-70, so from the stationary law one step will do, by Markov's inequality.
+# It is left too slowly for Tightest to see that, and the best closed form gives the answer.
+printf '1 1e-100\n1e-30 1\n' >rare.txt
+answers rare.txt --f 1 --deviation 0.01
+says "With 1 step or more" "Tightest - " "Chatterjee 1 "
+refuses "ask for a larger deviation" two.csv --deviation 1e-12
+
+# After one step the average is 0 or 1, so the half-width is just over 3/4, and no path misses.
+run two.csv --f 1 --length 1
+says "Tightest 0.750001" "0 of 10,000 paths missed"
+run two.csv --f 1,1 --length 10
+says "cannot stray"
+
+# A path makes 2e9 moves between the two transient states, and none after them.
+printf '0 1e6 0\n1e6 0 1e-3\n0 0 0\n' >flicker.txt
+run flicker.txt --time continuous --length 1e4 --level 0.5 --effort 0 --patience 0.01
+says "a path takes about 2e+09 moves"
+
+answers two.csv --f 1 --level 99.9 --length 10
+says "f runs only from 0 to 1, so check the level"
+answers two.csv --f 1 --length 10 --risk 0.95
+says "95% confidence is --risk 0.05"
+answers two.csv --f 1 --level 99.9% --length 10
+omits "Note"
+
 # Two mirrored wells with the same mean: rounding hides the variance, and the bounds do without it.
 printf '.5,.5,0,0\n.3,.7,1e-60,0\n0,1e-60,.7,.3\n0,0,.5,.5\n' >wells.csv
 answers wells.csv --f 0.1,0.7,0.7,0.1 --start 0 --deviation 0.1 --length 200

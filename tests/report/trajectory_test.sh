@@ -12,6 +12,8 @@ says "50,000 observations in 1 path" "Guaranteed from the data" "no states but t
 inside "Long-run mean" 0.25
 inside "Spectral gap" 0.4
 rising 0.22 $(ends "Long-run mean") 0.28
+# A long path's interval narrows as the root of its length, so half the width takes about four times as much.
+rising 3.3 "$(value 'Half as wide')" 4.5
 answers days.csv --column 2 --states wet,dry --f 1,0 --lag 2 --length 10
 omits "no states but"
 inside "Spectral gap" 0.64
