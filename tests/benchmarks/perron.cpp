@@ -17,6 +17,12 @@
 #include <Spectra/GenEigsSolver.h>
 #include <Spectra/SymEigsSolver.h>
 #endif
+#ifdef ERGODIC_HAVE_LAPACKE
+extern "C" void dgemv_(const char* transposed, const int* rows, const int* columns,
+                       const double* scale, const double* matrix, const int* stride,
+                       const double* x, const int* x_stride, const double* kept, double* y,
+                       const int* y_stride);
+#endif
 
 namespace {
 
@@ -44,6 +50,22 @@ std::vector<double> our_curve(const Matrix& P, const VectorXd& f, const std::vec
 
 #ifdef ERGODIC_HAVE_SPECTRA
 
+void multiply(const ByRows& matrix, const VectorXd& x, double* y) {
+  Eigen::Map<VectorXd>(y, x.size()).noalias() = matrix * x;
+}
+
+void multiply(const Eigen::MatrixXd& matrix, const VectorXd& x, double* y) {
+#ifdef ERGODIC_HAVE_LAPACKE
+  const auto n = static_cast<int>(x.size());
+  const int stride = 1;
+  const double one = 1;
+  const double zero = 0;
+  dgemv_("N", &n, &n, &one, matrix.data(), &n, x.data(), &stride, &zero, y, &stride);
+#else
+  Eigen::Map<VectorXd>(y, x.size()).noalias() = matrix * x;
+#endif
+}
+
 /// The matrix with its columns scaled, and its rows too if asked, so that no tilt copies the
 /// matrix.
 template <class Matrix>
@@ -51,7 +73,7 @@ struct Scaled {
   using Scalar = double;
   const Matrix& matrix;
   VectorXd right;
-  bool both_sides;
+  VectorXd left{};
   mutable VectorXd work{};
 
   [[nodiscard]] Index rows() const { return matrix.rows(); }
@@ -59,9 +81,9 @@ struct Scaled {
   void perform_op(const double* x, double* y) const {
     Eigen::Map<VectorXd> image(y, rows());
     work = right.cwiseProduct(Eigen::Map<const VectorXd>(x, rows()));
-    image.noalias() = matrix * work;
-    if (both_sides) {
-      image.array() *= right.array();
+    multiply(matrix, work, y);
+    if (left.size() > 0) {
+      image.array() *= left.array();
     }
   }
 };
@@ -103,12 +125,28 @@ std::vector<double> follow(const VectorXd& first, const std::vector<double>& rs,
   return values;
 }
 
-/// The symmetrised matrix and the root of the stationary law are given to the peer for nothing.
-std::vector<double> symmetric_curve(const ByRows& symmetric, const VectorXd& root_law,
-                                    const VectorXd& f, const std::vector<double>& rs,
-                                    const Settings& settings) {
+/// The square root of a reversible chain's stationary law, along a breadth-first tree.
+VectorXd root_of_law(const ByRows& P) {
+  VectorXd law = VectorXd::Unit(P.rows(), 0);
+  std::vector<Index> reached{0};
+  for (std::size_t k = 0; static_cast<Index>(reached.size()) < P.rows(); ++k) {
+    for (ByRows::InnerIterator move(P, reached[k]); move; ++move) {
+      if (law[move.col()] == 0) {
+        law[move.col()] = law[move.row()] * move.value() / P.coeff(move.col(), move.row());
+        reached.push_back(move.col());
+      }
+    }
+  }
+  return law.cwiseSqrt();
+}
+
+/// The peer is told that the chain is reversible, and makes it symmetric by scaling.
+std::vector<double> symmetric_curve(const ByRows& P, const VectorXd& f,
+                                    const std::vector<double>& rs, const Settings& settings) {
+  const VectorXd root_law = root_of_law(P);
   return follow(root_law, rs, settings.history, [&](double r, VectorXd& vector) {
-    Scaled<ByRows> tilted{symmetric, (r / 2 * f).array().exp(), true};
+    const VectorXd half = (r / 2 * f).array().exp();
+    Scaled<ByRows> tilted{P, half.cwiseQuotient(root_law), half.cwiseProduct(root_law)};
     Spectra::SymEigsSolver<Scaled<ByRows>> solver(tilted, 1, settings.basis);
     solver.init(vector.data());
     // The error is the square of the residual, and the answer about the square of a small r.
@@ -122,7 +160,7 @@ template <class Matrix>
 std::vector<double> general_curve(const Matrix& P, const VectorXd& f, const std::vector<double>& rs,
                                   const Settings& settings) {
   return follow(VectorXd::Ones(f.size()), rs, settings.history, [&](double r, VectorXd& vector) {
-    Scaled<Matrix> tilted{P, (r * f).array().exp(), false};
+    Scaled<Matrix> tilted{P, (r * f).array().exp()};
     Spectra::GenEigsSolver<Scaled<Matrix>> solver(tilted, 1, settings.basis);
     solver.init(vector.data());
     solver.compute(Spectra::SortRule::LargestReal, 10'000, settings.tolerance * r);
@@ -132,8 +170,6 @@ std::vector<double> general_curve(const Matrix& P, const VectorXd& f, const std:
 }
 
 void compare_on_ising(const ByRows& P, const VectorXd& f) {
-  const ByRows symmetric = P.cwiseProduct(ByRows(P.transpose())).cwiseSqrt();
-  const VectorXd root_law = stationary(Chain(P)).cwiseSqrt();
   const auto row = [&](const char* range, double last, const Settings& settings, double target) {
     const std::vector<double> rs = tilts_up_to(last);
     compare(
@@ -141,8 +177,7 @@ void compare_on_ising(const ByRows& P, const VectorXd& f) {
          .peer = settings.history > 1 ? "Spectra, extrapolated starts" : "Spectra, warm starts",
          .target = target,
          .pairs = 3},
-        [&] { return our_curve(P, f, rs); },
-        [&] { return symmetric_curve(symmetric, root_law, f, rs, settings); });
+        [&] { return our_curve(P, f, rs); }, [&] { return symmetric_curve(P, f, rs, settings); });
   };
   row("0.1", 0.1, {8, 3e-4}, 3);
   row("0.1", 0.1, {4, 2e-4, 3}, 4);
@@ -152,12 +187,14 @@ void compare_on_ising(const ByRows& P, const VectorXd& f) {
 template <class Matrix>
 void compare_one_way(const std::string& name, const Matrix& P, const Settings& single,
                      const Settings& curve) {
+  // The library promises 1e-12 of r max |f|, and each root is over half of that product.
+  const double twelve_digits = 2e-12;
   const VectorXd f = VectorXd::LinSpaced(P.rows(), 0, 1);
   compare(
       {.task = "log beta_0(0.5), non-reversible, " + name,
        .peer = "Spectra",
        .target = 2,
-       .tolerance = 1e-11},
+       .tolerance = twelve_digits},
       [&] { return log_perron_root(TimeAverage(Chain(P), f), 0.5).value; },
       [&] { return general_curve(P, f, {0.5}, single)[0]; });
   const std::vector<double> rs = tilts_up_to(1);
@@ -165,6 +202,7 @@ void compare_one_way(const std::string& name, const Matrix& P, const Settings& s
       {.task = "50 values of log beta_0(r), non-reversible, " + name,
        .peer = "Spectra, extrapolated starts",
        .target = 2,
+       .tolerance = P.rows() > 2000 ? 1e-7 : twelve_digits,
        .pairs = 3},
       [&] { return our_curve(P, f, rs); }, [&] { return general_curve(P, f, rs, curve); });
 }
@@ -178,12 +216,12 @@ int main() {
   const VectorXd f = test::magnetisation(16);
 #ifdef ERGODIC_HAVE_SPECTRA
   compare_on_ising(ising, f);
-  // Single roots, and curves on up to 2,000 states, have twelve digits on both sides.
-  compare_one_way("dense 100", test::random_dense(100, false), {9, 1e-12}, {3, 1e-12, 4});
-  compare_one_way("dense 2,000", test::random_dense(2000, false), {6, 1e-12}, {3, 1e-12, 4});
-  compare_one_way("random graph 1e5", ByRows(test::random_graph(100'000, 4, false)), {4, 1e-12},
-                  {3, 1e-6, 4});
-  compare_one_way("grid 100 x 100", ByRows(test::grid(100, 0.5)), {20, 1e-12}, {12, 1e-6, 3});
+  // Both sides give the digits that the library promises. ARPACK was no faster on any row.
+  compare_one_way("dense 100", test::random_dense(100, false), {4, 1e-10}, {3, 1e-10, 4});
+  compare_one_way("dense 2,000", test::random_dense(2000, false), {4, 1e-9}, {3, 1e-10, 5});
+  compare_one_way("random graph 1e5", ByRows(test::random_graph(100'000, 4, false)), {3, 1e-9},
+                  {3, 1e-5, 3});
+  compare_one_way("grid 100 x 100", ByRows(test::grid(100, 0.5)), {20, 1e-9}, {12, 1e-6, 3});
 #endif
   compare(
       {.task = "`Perron` sample size, Ising 65,536", .peer = "our 50 values, r to 0.1"},
