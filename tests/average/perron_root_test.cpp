@@ -201,6 +201,23 @@ TEST_CASE("A dense chain that forgets its state at once has its closed-form root
   }
 }
 
+/// The root without elimination, in at most this many of Newton's products.
+Enclosure<double> root_within(Index products, const Sparse& matrix, Eigen::VectorXd potential,
+                              Time time) {
+  const Chain chain(matrix);
+  const ContinuousChain process(sparse_generator(matrix));
+  const detail::PerronMatrix<double> tilted =
+      detail::all_classes(time == Time::discrete ? chain.data() : process.data())->live().matrix();
+  const double top = potential.maxCoeff();
+  potential.array() -= top;
+  detail::PerronNewton<double> newton(tilted, potential, {}, {});
+  detail::ProductBudget budget{products, tilted.monitor, "Perron root"};
+  newton.start();
+  newton.run(budget);
+  const Enclosure<double> root = std::move(newton).result().root;
+  return {root.lower + top, root.value + top, root.upper + top};
+}
+
 TEST_CASE("A huge tilt of a random graph converges without elimination") {
   const Sparse matrix = random_graph(2500, 3, false);
   RandomStream random(1);
@@ -208,18 +225,16 @@ TEST_CASE("A huge tilt of a random graph converges without elimination") {
   for (double& value : f) {
     value = random.uniform();
   }
-  const Chain chain(matrix);
   const Eigen::VectorXd potential = 200 * (f.array() - f.maxCoeff());
-  const detail::PerronMatrix<double> tilted = detail::all_classes(chain.data())->live().matrix();
-  detail::PerronNewton<double> newton(tilted, potential, {}, {});
-  detail::ProductBudget budget{3000, tilted.monitor, "Perron root"};
-  newton.start();
-  newton.run(budget);
-  const Enclosure<double> root = std::move(newton).result().root;
-  CHECK(root.width() < 1e-12 * 200);
-  // Staying in one state is one way to grow.
-  CHECK(root.upper >=
-        (potential.array() + Eigen::VectorXd(matrix.diagonal()).array().log()).maxCoeff());
+  const Eigen::ArrayXd stay = Eigen::VectorXd(matrix.diagonal());
+  for (const Time time : {Time::discrete, Time::continuous}) {
+    const Enclosure<double> root = root_within(3000, matrix, potential, time);
+    CHECK(root.width() < 1e-12 * 200);
+    // Staying in one state is one way to grow.
+    const Eigen::ArrayXd staying =
+        time == Time::discrete ? Eigen::ArrayXd(stay.log()) : Eigen::ArrayXd(stay - 1);
+    CHECK(root.upper >= (potential.array() + staying).maxCoeff());
+  }
 }
 
 /// The potential under which exp(logs) is the eigenvector and the root is 0.
@@ -236,42 +251,25 @@ Eigen::VectorXd potential_for(const Sparse& matrix, const Eigen::VectorXd& logs,
   });
 }
 
-/// Runs Newton's method alone, and gives the root.
-Enclosure<double> root_within(Index products, const Sparse& matrix, const Eigen::VectorXd& logs,
-                              Time time) {
-  const Chain chain(matrix);
-  const ContinuousChain process(sparse_generator(matrix));
-  const detail::PerronMatrix<double> tilted =
-      detail::all_classes(time == Time::discrete ? chain.data() : process.data())->live().matrix();
-  Eigen::VectorXd potential = potential_for(matrix, logs, time);
-  const double top = potential.maxCoeff();
-  potential.array() -= top;
-  detail::PerronNewton<double> newton(tilted, potential, {}, {});
-  detail::ProductBudget budget{products, tilted.monitor, "Perron root"};
-  newton.start();
-  newton.run(budget);
-  const Enclosure<double> root = std::move(newton).result().root;
-  return {root.lower + top, root.value + top, root.upper + top};
-}
-
 TEST_CASE("Jacobi's steps alone find a planted eigenvector on a random graph") {
   const Sparse matrix = random_graph(1001, 4, false);
   for (const Time time : {Time::discrete, Time::continuous}) {
     for (const double size : {1e-12, 0.3}) {
       const Eigen::VectorXd logs = size * Eigen::VectorXd::LinSpaced(1001, 0, 900).array().sin();
-      check_root(root_within(0, matrix, logs, time), 0, size);
+      check_root(root_within(0, matrix, potential_for(matrix, logs, time), time), 0, size);
     }
   }
 }
 
 TEST_CASE("Lumped pivots find a smooth planted eigenvector on a grid") {
   const int side = 40;
+  const Sparse matrix = grid(side, 0.1);
   Eigen::VectorXd logs(side * side);
   for (int x = 0; x < side * side; ++x) {
     logs[x] = 4 * std::cos(3.14 * (x % side) / side) + 3 * std::cos(3.14 * x / side / side);
   }
   for (const Time time : {Time::discrete, Time::continuous}) {
-    check_root(root_within(250, grid(side, 0.1), logs, time), 0, 0.1);
+    check_root(root_within(250, matrix, potential_for(matrix, logs, time), time), 0, 0.1);
   }
 }
 

@@ -29,16 +29,19 @@ struct Combination {
 
   /// Empty if there are no vectors.
   [[nodiscard]] Vector<Scalar> sum() const {
-    Vector<Scalar> total = Vector<Scalar>::Zero(vectors.empty() ? 0 : vectors.front()->size());
-    constexpr Index cached = 256;
-    for (Index first = 0; first < total.size(); first += cached) {
-      for (Index k = 0; k < weights.size(); ++k) {
-        if (weights[k] != 0) {
-          add_multiple(total.data() + first, weights[k], vectors[k]->data() + first,
-                       std::min(cached, total.size() - first));
+    Vector<Scalar> total(vectors.empty() ? 0 : vectors.front()->size());
+    over_packs<Scalar>(total.size(), [&]<class Lanes>(Lanes, Index x, Index end) {
+      for (typename Lanes::Pack term; x < end; x += Lanes::count) {
+        typename Lanes::Pack sum{};
+        for (Index k = 0; k < weights.size(); ++k) {
+          if (weights[k] != 0) {
+            Lanes::load(term, vectors[k]->data() + x);
+            sum += weights[k] * term;
+          }
         }
+        Lanes::store(total.data() + x, sum);
       }
-    }
+    });
     return total;
   }
 };

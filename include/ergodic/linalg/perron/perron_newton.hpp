@@ -226,14 +226,14 @@ class PerronNewton {
     if (!(misfit < 2) && !forced) {
       move_to(std::move(previous));
     }
-    if (matrix_.discrete() && is_finite(misfit)) {
+    if (is_finite(misfit)) {
       guard_against_creeping();
     }
   }
 
-  /// Under a huge tilt F is nearly piecewise linear, and the method is Howard's policy iteration:
-  /// long steps make spikes that the next step removes, and short ones get nowhere. So steps are
-  /// forced to lengthen while the spread fails to halve.
+  /// Under a large tilt the method is like Howard's policy iteration: long steps make spikes in F
+  /// that the next steps remove, and short ones get nowhere. So steps are forced to lengthen while
+  /// the spread fails to halve.
   void guard_against_creeping() {
     constexpr int patience = 6;
     if (2 * growth_->spread() < milestone_) {

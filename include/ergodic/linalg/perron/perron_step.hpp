@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -197,39 +198,36 @@ class NewtonSystem {
     const int* starts = sparse.outerIndexPtr();
     const int* columns = sparse.innerIndexPtr();
     const Scalar* values = sparse.valuePtr();
-    const Split* splits = splits_of_rows<forward>().data();
+    const int* middles = diagonal_places().data();
     Scalar last(0);
     for (Index x = forward ? 0 : n - 1; x >= 0 && x < n; x += forward ? 1 : -1) {
+      int begin = forward ? starts[x] : middles[x];
+      int end = forward ? middles[x] : starts[x + 1];
+      Scalar link(0);
+      if (begin < end && columns[forward ? end - 1 : begin] == (forward ? x - 1 : x + 1)) {
+        link = gain_[x] * values[forward ? --end : begin++];
+      }
       Scalar flow(0);
-      const int end = forward ? splits[x].place : starts[x + 1];
-      for (int k = forward ? starts[x] : splits[x].place; k < end; ++k) {
+      while (begin < end) {
+        const int k = forward ? begin++ : --end;
         flow += work_[columns[k]] * values[k];
       }
       const Scalar entry = from[x] + gain_[x] * flow;
-      const Scalar link = gain_[x] * splits[x].link;
       to[x] = entry + link * last;
       work_[x] = last = lift_[x] * entry + (lift_[x] * link) * last;
     }
   }
 
-  struct Split {
-    int place;    // Where the row's other terms end, going forward, or begin.
-    Scalar link;  // The rate to the state just done.
-  };
-
-  template <bool forward>
-  [[nodiscard]] const std::vector<Split>& splits_of_rows() const {
+  /// Where each row of a sparse matrix crosses the diagonal.
+  [[nodiscard]] const std::vector<int>& diagonal_places() const {
     return memo_.get([&sparse = *rates_.sparse()] {
-      std::vector<Split> splits(sparse.rows());
+      std::vector<int> places(sparse.outerIndexPtr(), sparse.outerIndexPtr() + sparse.rows());
       for (Index x = 0; x < sparse.rows(); ++x) {
-        const Row<Scalar> row = row_of(sparse, x);
-        splits[x] = {sparse.outerIndexPtr()[x], Scalar(0)};
-        for (std::size_t k = 0; k < row.size(); ++k) {
-          splits[x].place += row.columns[k] < (forward ? x - 1 : x + 2) ? 1 : 0;
-          splits[x].link += row.columns[k] == (forward ? x - 1 : x + 1) ? row.values[k] : Scalar(0);
-        }
+        const std::span<const int> columns = row_of(sparse, x).columns;
+        places[x] += static_cast<int>(
+            std::count_if(columns.begin(), columns.end(), [x](int y) { return y < x; }));
       }
-      return splits;
+      return places;
     });
   }
 
