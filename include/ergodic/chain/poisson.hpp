@@ -10,26 +10,6 @@
 
 namespace ergodic::detail {
 
-/// The average of `values` under `law`, with the error of a few roundings. A value may be infinite
-/// where the law is 0.
-template <Real Scalar>
-[[nodiscard]] Scalar expectation(const Vector<Scalar>& law, const Vector<Scalar>& values) {
-  CompensatedSum<Scalar> sum;
-  for (Index x = 0; x < law.size(); ++x) {
-    sum.add(law[x] != 0 ? Scalar(law[x] * values[x]) : Scalar(0));
-  }
-  return sum.value();
-}
-
-/// f - pi f. Taking out the value at the likeliest state first keeps a deviation that is tiny
-/// because nearly all the mass is on one value.
-template <Real Scalar>
-[[nodiscard]] Vector<Scalar> centred(const StationaryLaw<Scalar>& law, Vector<Scalar> f) {
-  f.array() -= Scalar(f[law.likeliest]);
-  f.array() -= expectation(law.probabilities, f);
-  return f;
-}
-
 /// Poisson's equation by iteration on the jump chain J, with the regular operator I - J + 1 flow'.
 ///
 /// One state that is slow to leave makes the solution huge there, and a residual that is small

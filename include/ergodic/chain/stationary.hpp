@@ -93,11 +93,10 @@ template <Real Scalar>
     }
     return normalized_law<Scalar>(std::move(weights), 8 * epsilon<Scalar>() * largest_entry(logs));
   }
-  constexpr Index fewest_swept = 48;
   const Scalar wanted = Scalar(512 * n) * epsilon<Scalar>();
   StationaryIteration<Scalar> iteration(chain);
   std::optional<Iterate<Scalar>> found;
-  if (n >= fewest_swept || !chain.rates().stored()) {
+  if (n > most_eliminated<Scalar>(47) || !chain.rates().stored()) {
     found = iteration.by_sweeps();
   }
   if (!found || !found->proves(wanted)) {
@@ -127,6 +126,26 @@ template <Real Scalar>
     }
     return normalized_law(std::move(weights), inner.relative_error);
   });
+}
+
+/// The average of `values` under `law`, with the error of a few roundings. A value may be infinite
+/// where the law is 0.
+template <Real Scalar>
+[[nodiscard]] Scalar expectation(const Vector<Scalar>& law, const Vector<Scalar>& values) {
+  CompensatedSum<Scalar> sum;
+  for (Index x = 0; x < law.size(); ++x) {
+    sum.add(law[x] != 0 ? Scalar(law[x] * values[x]) : Scalar(0));
+  }
+  return sum.value();
+}
+
+/// f - pi f. Taking out the value at the likeliest state first keeps a deviation that is tiny
+/// because nearly all the mass is on one value.
+template <Real Scalar>
+[[nodiscard]] Vector<Scalar> centred(const StationaryLaw<Scalar>& law, Vector<Scalar> f) {
+  f.array() -= Scalar(f[law.likeliest]);
+  f.array() -= expectation(law.probabilities, f);
+  return f;
 }
 
 }  // namespace detail

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <concepts>
 #include <cstring>
 
+#include <ergodic/linalg/packs.hpp>
 #include <ergodic/linalg/types.hpp>
 
 // The dense product c += a b behind elimination and powers. It is written by hand for two things
@@ -33,9 +32,6 @@ struct BlockProduct {
 };
 
 #if defined(__GNUC__)
-
-template <class Number>
-concept Vectorisable = std::same_as<Number, double> || std::same_as<Number, float>;
 
 /// Works on a strip of c that is `packs` vectors of `bytes` wide, six rows at a time, with all the
 /// sums in registers and a copy of b's strip in the first-level cache.
@@ -133,11 +129,6 @@ template <class Number>
 [[gnu::target("avx512f,fma")]] void add_with_avx512(const BlockProduct<Number>& job) {
   add_by_strips<Number, 64, 4>(job);
 }
-
-template <class Number>
-[[gnu::target("avx2,fma")]] void add_with_avx2(const BlockProduct<Number>& job) {
-  add_by_strips<Number, 32, 2>(job);
-}
 #endif
 
 template <Vectorisable Number>
@@ -146,11 +137,9 @@ void add_vectorised(const BlockProduct<Number>& job) {
   if (__builtin_cpu_supports("avx512f")) {
     return add_with_avx512(job);
   }
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    return add_with_avx2(job);
-  }
 #endif
-  add_by_strips<Number, 16, 2>(job);
+  with_packs<Number>(
+      [job]<class Lanes>(Lanes) { add_by_strips<Number, sizeof(typename Lanes::Pack), 2>(job); });
 }
 
 #endif

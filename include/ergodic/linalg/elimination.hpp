@@ -59,7 +59,7 @@ class Elimination {
   [[nodiscard]] std::vector<Number> left_null_vector() {
     std::vector<Number> x(pivots_.size());
     x.back() = pivots_.back() = Scalar(1);
-    sweep(x, Direction::backward, &Elimination::lower_transposed_step);
+    sweep(x, Pass::backward, &Elimination::lower_transposed_step);
     std::vector<Number> by_row(x.size());
     scatter(x, by_row);
     return by_row;
@@ -89,7 +89,7 @@ class Elimination {
   }
 
  private:
-  enum class Direction { forward, backward };
+  enum class Pass { forward, backward };
 
   /// One front's part of the factors.
   struct Block {
@@ -175,22 +175,21 @@ class Elimination {
 
   void solve_in_order(std::vector<Number>& x, bool transposed) const {
     if (options_.symmetric) {
-      sweep(x, Direction::forward, &Elimination::symmetric_lower_step);
-      sweep(x, Direction::backward, &Elimination::upper_step);
+      sweep(x, Pass::forward, &Elimination::symmetric_lower_step);
+      sweep(x, Pass::backward, &Elimination::upper_step);
     } else if (transposed) {
-      sweep(x, Direction::forward, &Elimination::upper_transposed_step);
-      sweep(x, Direction::backward, &Elimination::lower_transposed_step);
+      sweep(x, Pass::forward, &Elimination::upper_transposed_step);
+      sweep(x, Pass::backward, &Elimination::lower_transposed_step);
     } else {
-      sweep(x, Direction::forward, &Elimination::lower_step);
-      sweep(x, Direction::backward, &Elimination::upper_step);
+      sweep(x, Pass::forward, &Elimination::lower_step);
+      sweep(x, Pass::backward, &Elimination::upper_step);
     }
   }
 
   /// Runs a triangular solve front by front, on a contiguous copy of the front's entries of x.
-  void sweep(std::vector<Number>& x, Direction direction,
-             void (*step)(const Block&, Number*)) const {
+  void sweep(std::vector<Number>& x, Pass pass, void (*step)(const Block&, Number*)) const {
     const std::vector<Front>& fronts = plan_.fronts();
-    const bool forward = direction == Direction::forward;
+    const bool forward = pass == Pass::forward;
     const Number* first = factors_.data() + (forward ? 0 : factors_.size());
     std::vector<Number> local;
     for (std::size_t k = 0; k < fronts.size(); ++k) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -33,14 +34,20 @@ inline constexpr Index most_products = 40'000;
 /// Fewer products than this do not take BiCGSTAB to full precision and pay for a certificate.
 inline constexpr Index fewest_krylov_products = 32;
 
+/// The size up to which a stored matrix is always eliminated: `usual`, or more for a scalar so
+/// narrow that it cannot spare the digit that a certificate loses.
+template <Real Scalar>
+[[nodiscard]] constexpr Index most_eliminated(Index usual) {
+  return std::numeric_limits<Scalar>::digits < std::numeric_limits<double>::digits ? 1000 : usual;
+}
+
 /// How many products cost about a quarter of what elimination would; 0 if too few to converge.
 template <Real Scalar>
 [[nodiscard]] Index products_worth_trying(const Operator<Scalar>& matrix) {
-  constexpr Index largest_always_eliminated = 256;
   if (!matrix.stored()) {
     return most_products;
   }
-  if (matrix.size() <= largest_always_eliminated) {
+  if (matrix.size() <= most_eliminated<Scalar>(256)) {
     return 0;
   }
   if (matrix.dense() != nullptr) {

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <concepts>
 #include <cstring>
 
-#include <ergodic/linalg/block_product.hpp>
+#include <ergodic/linalg/types.hpp>
 
 // Loops on the processor's vectors, also in a program built without -march. A kernel is written
 // once, for any scalar:
 //
-//   with_packs<Number>([&]<class Lanes>(Lanes) {
+//   with_packs<Number>([=]<class Lanes>(Lanes) {
 //     typename Lanes::Pack a;
 //     for (Index i = 0; i < size; i += Lanes::count) { Lanes::load(a, x + i); ... }
 //   });
@@ -30,6 +31,9 @@ struct OneLane {
 };
 
 #if defined(__GNUC__)
+
+template <class Number>
+concept Vectorisable = std::same_as<Number, double> || std::same_as<Number, float>;
 
 template <class Number, int bytes>
 struct VectorLanes {
