@@ -57,12 +57,11 @@ int main() {
   }
   const TimeAverage warmed(chain, magnetisation, law_after(chain, start, plan.burn_in));
   RunningAverage running(Tightest{warmed}, {.risk = risk, .planned_length = plan.length});
-  while (!running.reached(accuracy * running.interval().lower)) {
-    // A look that finds a new checkpoint asks the bound, which costs far more than these steps.
-    for (int step = 0; step < 400'000; ++step) {
-      running.add(magnetisation[walker.step()]);
-    }
-  }
+  // The first test is cheap. The second asks the bound, and makes sure of 1% of the true mean.
+  do {
+    running.add(magnetisation[walker.step()]);
+  } while (!running.reached(accuracy * running.mean()) ||
+           !running.reached(accuracy * running.interval().lower));
   const Enclosure<> interval = running.interval();
   std::cout << "Stopped after " << running.length() << " steps: the mean is between "
             << interval.lower << " and " << interval.upper << "\nFrom the matrix: " << mean(warmed)

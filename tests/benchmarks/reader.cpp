@@ -57,7 +57,7 @@ void csv(const std::filesystem::path& path, int states) {
   if (selected(task)) {
     ergodic::write_matrix(path, random_matrix(states, states));
     compare(
-        {.task = task, .peer = "getline and stod", .tolerance = 1e-9, .pairs = 3},
+        {.task = task, .peer = "getline and stod", .target = 2, .tolerance = 1e-9, .pairs = 3},
         [&] { return ergodic::read_matrix(path).matrix.sum(); },
         [&] {
           Eigen::MatrixXd matrix(states, states);
@@ -87,7 +87,7 @@ void trajectory(const std::filesystem::path& path, int length) {
   }
   output.close();
   compare(
-      {.task = task, .peer = "operator>> on codes", .tolerance = 0, .pairs = 3},
+      {.task = task, .peer = "operator>> on codes", .target = 2, .tolerance = 0, .pairs = 3},
       [&] {
         double sum = 0;
         ergodic::read_trajectory(path,
