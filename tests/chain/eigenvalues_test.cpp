@@ -180,6 +180,18 @@ TEST_CASE("the slowest modes of a large sparse chain come through a filter") {
   check_gaps(Chain(with_stays(n, moves)), values({gaps[1], gaps[2], gaps[3]}));
 }
 
+TEST_CASE("eigenvalues that crowd the edge of a disc agree with those of the whole matrix") {
+  for (const Eigen::MatrixXd& P :
+       {random_dense(260, false), Eigen::MatrixXd(random_graph(260, 4, false))}) {
+    const detail::DenseSpectrum<double> all(P, detail::Symmetry::general, Eigen::EigenvaluesOnly);
+    Eigen::VectorXd gaps(P.rows());
+    std::transform(all.values.begin(), all.values.end(), gaps.begin(),
+                   [](const Complex& value) { return 1 - std::abs(value); });
+    std::sort(gaps.begin(), gaps.end());
+    check_gaps(Chain(P), gaps.segment(1, 3));
+  }
+}
+
 TEST_CASE("a queue with batches has its eigenvalues, and a defective chain is refused") {
   // Up by two or down by one. The gap is by bisection on the determinant, in 80 digits.
   Triplets moves;

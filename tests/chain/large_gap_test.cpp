@@ -73,6 +73,35 @@ TEST_CASE("a large dense chain's gaps are certified by factors") {
   check_gap(absolute_gap(chain), .5);
 }
 
+TEST_CASE("a gap that equals every other eigenvalue is not lost to the shift") {
+  for (const int states : {17, 60, 300}) {
+    const Eigen::RowVectorXd law = random_dense(states, false).row(0);
+    for (const double fresh : {1.0, 0.3, 1e-9}) {
+      CAPTURE(states, fresh);
+      Eigen::MatrixXd matrix = fresh * law.replicate(states, 1);
+      matrix.diagonal().array() += 1 - fresh;
+      for (const Chain<double>& chain : {Chain(matrix), Chain(sparse(matrix))}) {
+        check_gap(spectral_gap(chain), fresh);
+        check_gap(absolute_gap(chain), fresh);
+      }
+    }
+  }
+}
+
+TEST_CASE("one pair out of balance is seen anywhere in a dense matrix") {
+  Eigen::MatrixXd rates = as_generator(random_dense(39, true));
+  rates(3, 20) = rates(20, 3) = 0;
+  REQUIRE(is_reversible(ContinuousChain(as_generator(rates))));
+  for (Index x = 0; x < rates.rows(); ++x) {
+    for (Index y = 0; y < rates.rows(); ++y) {
+      Eigen::MatrixXd changed = rates;
+      changed(x, y) = changed(x, y) * (1 + 1e-12) + 1e-200;
+      CAPTURE(x, y);
+      CHECK(is_reversible(ContinuousChain(as_generator(changed))) == (x == y));
+    }
+  }
+}
+
 TEST_CASE("gaps of grids and lines are certified by elimination") {
   for (const int side : {11, 21, 44, 51, 100}) {
     CAPTURE(side);

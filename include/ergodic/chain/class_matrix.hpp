@@ -94,16 +94,19 @@ class ClassMatrix {
     };
   }
 
-  /// The same in the usual basis with the eigenvalue 1 moved to 0, for a closed class whose rows
-  /// are known.
-  [[nodiscard]] Product<Scalar> deflated_step(const Scalar& divisor) const {
-    const std::vector<Wide<Scalar>> roots = root_weights();
-    Vector<Scalar> unit(size());
-    std::transform(roots.begin(), roots.end(), unit.begin(),
-                   [](const Wide<Scalar>& root) { return root.narrow(); });
-    return [whole = step(divisor, roots), unit](const Vector<Scalar>& x, Vector<Scalar>& y) {
+  /// The same with the eigenvalue 1 moved to 0, for a closed class in a basis near the usual one.
+  [[nodiscard]] Product<Scalar> deflated_step(const Scalar& divisor,
+                                              const std::vector<Wide<Scalar>>& basis) const {
+    const std::vector<Wide<Scalar>>& law = stationary_law(*inner_).weights;
+    Vector<Scalar> left(size());
+    Vector<Scalar> right(size());
+    for (Index i = 0; i < size(); ++i) {
+      left[i] = (law[i] / basis[i]).narrow();
+      right[i] = basis[i].narrow();
+    }
+    return [whole = step(divisor, basis), left, right](const Vector<Scalar>& x, Vector<Scalar>& y) {
       whole(x, y);
-      add_multiple<Scalar>(y.data(), -dot(unit.data(), x.data(), x.size()), unit.data(), x.size());
+      add_multiple<Scalar>(y.data(), -dot(left.data(), x.data(), x.size()), right.data(), x.size());
     };
   }
 

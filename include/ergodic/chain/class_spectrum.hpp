@@ -96,7 +96,7 @@ class ClassSpectrum {
         return time_ == Time::discrete && mode.offset.real() > 1 + margin;
       });
       unresolved *= window();
-    } else if (may_be_sensitive() || !add_from_filtered_steps(scale)) {
+    } else if (!add_from_filtered_steps(scale)) {
       add_from_steps();
     }
     // If every mode found is unresolved, as many again may hide at either end.
@@ -143,29 +143,38 @@ class ClassSpectrum {
     return modes;
   }
 
-  /// Whether rounding may move eigenvalues far: under a drift, which shows as a steep law, or in a
-  /// small or sparse matrix, which may be defective.
-  [[nodiscard]] bool may_be_sensitive() const {
-    const Operator<Scalar>& rates = matrix_.inner().rates();
-    if (matrix_.symmetric() || !rates.lists_rows() || rates.size() < 3) {
+  /// Whether a chain that is not reversible has a drift, which shows as a steep law.
+  [[nodiscard]] bool drifts() const {
+    if (matrix_.symmetric()) {
       return false;
     }
     const Vector<Scalar>& law = stationary_law(matrix_.inner()).probabilities;
-    return rates.size() <= (rates.dense() != nullptr ? 64 : most_dense_spectrum) ||
-           law.minCoeff() < law.maxCoeff() * Scalar(1e-12);
+    return law.minCoeff() < law.maxCoeff() * Scalar(1e-12);
   }
 
-  /// How far the gaps of `modes`, over the scale, move when the basis is shaken to round otherwise.
-  [[nodiscard]] Scalar sensitivity(const std::vector<Mode<Scalar>>& modes,
-                                   std::vector<Wide<Scalar>> basis) const {
-    using std::abs;
+  /// Whether rounding may move eigenvalues far: under a drift, or in a small or sparse matrix,
+  /// which may be defective.
+  [[nodiscard]] bool may_be_sensitive() const {
+    const Operator<Scalar>& rates = matrix_.inner().rates();
+    return !matrix_.symmetric() && rates.lists_rows() && rates.size() >= 3 &&
+           (rates.size() <= (rates.dense() != nullptr ? 64 : most_dense_spectrum) || drifts());
+  }
+
+  /// A basis close to this one, in which products round otherwise.
+  [[nodiscard]] static std::vector<Wide<Scalar>> shaken(std::vector<Wide<Scalar>> basis) {
     RandomStream random(1);
     for (Wide<Scalar>& weight : basis) {
       weight *= Scalar(1 + random.uniform() / 8);
     }
-    const std::vector<Mode<Scalar>> again = from_steps(basis);
-    Scalar moved(0);
-    for (std::size_t k = 0; k < modes.size(); ++k) {
+    return basis;
+  }
+
+  /// How far the gaps of two lists differ, over the scale.
+  [[nodiscard]] Scalar difference(const std::vector<Mode<Scalar>>& modes,
+                                  const std::vector<Mode<Scalar>>& again) const {
+    using std::abs;
+    Scalar moved = modes.size() == again.size() ? Scalar(0) : infinity<Scalar>();
+    for (std::size_t k = 0; k < std::min(modes.size(), again.size()); ++k) {
       moved = std::max<Scalar>(moved, abs(modes[k].gap() - again[k].gap()));
     }
     return moved / matrix_.scale();
@@ -177,12 +186,12 @@ class ClassSpectrum {
     using std::sqrt;
     const std::vector<Wide<Scalar>> roots = matrix_.root_weights();
     modes_ = from_steps(roots);
-    Scalar moved = may_be_sensitive() ? sensitivity(modes_, roots) : Scalar(0);
+    Scalar moved = may_be_sensitive() ? difference(modes_, from_steps(shaken(roots))) : Scalar(0);
     if (moved > 100 * eigenvalue_tolerance<Scalar>()) {
       const std::vector<Wide<Scalar>> basis =
           equilibrated(matrix_.inner().rates(), roots, matrix_.inner().monitor());
       const std::vector<Mode<Scalar>> other = from_steps(basis);
-      if (const Scalar less = sensitivity(other, basis); less < moved) {
+      if (const Scalar less = difference(other, from_steps(shaken(basis))); less < moved) {
         moved = less;
         modes_ = other;
       }
@@ -194,27 +203,36 @@ class ClassSpectrum {
     }
   }
 
-  /// For a large sparse closed class whose slowest modes have the largest moduli in one step: that
+  /// For a sparse closed class whose slowest modes have the largest moduli in one step: that
   /// of P, or on a real spectrum one so short that all are positive. False if it has added none.
   bool add_from_filtered_steps(const Scalar& scale) {
     const Operator<Scalar>& rates = matrix_.inner().rates();
     // Where P is near I, its own step would round the small moves away.
     const bool halved = time_ == Time::continuous || scale < Scalar(0.25);
-    if (period_ == 0 || rates.size() <= most_dense_spectrum || !rates.lists_rows() ||
-        rates.entries() > 64 * rates.size() || (halved && !matrix_.symmetric())) {
+    if (period_ == 0 || !rates.lists_rows() || rates.entries() > 64 * rates.size() ||
+        (halved && !matrix_.symmetric()) || drifts()) {
       return false;
     }
     const Scalar divisor = halved ? Scalar(2 * scale) : Scalar(1);
     const Scalar error = eigenvalue_tolerance<Scalar>() * divisor;
-    for (const Complex& value :
-         largest_by_filter<Scalar>(matrix_.deflated_step(divisor), rates.size(), symmetry(),
-                                   count_ - 1, matrix_.inner().monitor())) {
-      modes_.push_back(Mode<Scalar>::of(time_, (Scalar(1) - value) * divisor, error));
+    const auto find = [&](const std::vector<Wide<Scalar>>& basis) {
+      std::vector<Mode<Scalar>> modes;
+      for (const Complex& value :
+           largest_by_filter<Scalar>(matrix_.deflated_step(divisor, basis), rates.size(),
+                                     symmetry(), count_ - 1, matrix_.inner().monitor())) {
+        modes.push_back(Mode<Scalar>::of(time_, (Scalar(1) - value) * divisor, error));
+      }
+      keep_slowest(modes, count_ - 1);
+      return modes;
+    };
+    const std::vector<Wide<Scalar>> roots = matrix_.root_weights();
+    modes_ = find(roots);
+    if (modes_.empty() || (may_be_sensitive() && difference(modes_, find(shaken(roots))) >
+                                                     100 * eigenvalue_tolerance<Scalar>())) {
+      return false;
     }
-    if (!modes_.empty()) {
-      modes_.push_back({time_, End::top, {}, Scalar(0)});
-    }
-    return !modes_.empty();
+    modes_.push_back({time_, End::top, {}, Scalar(0)});
+    return true;
   }
 
   /// Adds the `count` modes nearest an end, nearest first, unless the factors do not fit.

@@ -52,8 +52,11 @@ struct EigenvalueProblem {
     return order;
   }
 
-  /// From the whole matrix.
+  /// From the whole matrix; none if it is filtered.
   [[nodiscard]] std::vector<std::complex<Scalar>> solve_dense() const {
+    if (unfiltered) {
+      return {};
+    }
     const DenseSpectrum<Scalar> all(matrix_of(product, size), symmetry, Eigen::EigenvaluesOnly);
     return best_of(all.values);
   }
@@ -68,6 +71,8 @@ struct EigenvalueProblem {
   }
 };
 
+inline constexpr Index most_basis_entries = Index{1} << 28U;
+
 /// The band Arnoldi iteration with thick restarts. From `band` random vectors it sees up to `band`
 /// copies of an eigenvalue, where the plain iteration sees one.
 ///
@@ -78,7 +83,8 @@ class BandArnoldi {
  public:
   using Complex = std::complex<Scalar>;
 
-  /// How many vectors are multiplied before a restart. The matrix must be larger than this + band.
+  /// How many vectors are multiplied before the first restart. The matrix must be larger than this
+  /// + band.
   [[nodiscard]] static Index capacity(Index count, Index band) { return 24 + 3 * count + 4 * band; }
 
   BandArnoldi(const EigenvalueProblem<Scalar>& problem, Index band)
@@ -95,7 +101,10 @@ class BandArnoldi {
   /// Nothing if the budget runs out, or the eigenvectors are too near dependent to restart from.
   [[nodiscard]] std::optional<std::vector<Complex>> run(ProductBudget& budget) {
     const auto allowed = static_cast<double>(budget.left);
-    while (budget.left > 0 && drift_ < 1000 * eigenvalue_tolerance<Scalar>()) {
+    const Index most_capacity =
+        std::min({2 * capacity_, problem_.size / 4, most_basis_entries / problem_.size - band_});
+    for (int round = 1; budget.left > 0 && drift_ < 1000 * eigenvalue_tolerance<Scalar>();
+         ++round) {
       for (; done_ < capacity_; --budget.left) {
         budget.monitor.report(budget.task, 1 - static_cast<double>(budget.left) / allowed);
         extend();
@@ -108,6 +117,11 @@ class BandArnoldi {
         return problem_.best_of(ritz.values);
       }
       restart(ritz, order, (capacity_ + problem_.count) / 2 - band_);
+      // A slow run has many eigenvalues close to the wanted ones, and gains by keeping more. On a
+      // real spectrum that does not pay for the longer basis.
+      if (round % 8 == 0 && capacity_ < most_capacity && problem_.symmetry == Symmetry::general) {
+        grow(std::min(capacity_ * 3 / 2, most_capacity));
+      }
     }
     return std::nullopt;
   }
@@ -142,6 +156,16 @@ class BandArnoldi {
  private:
   [[nodiscard]] DenseSpectrum<Scalar> ritz_pairs() const {
     return {images_.leftCols(capacity_).transpose(), problem_.symmetry, Eigen::ComputeEigenvectors};
+  }
+
+  void grow(Index capacity) {
+    RowMatrix<Scalar> images = RowMatrix<Scalar>::Zero(capacity, capacity + band_);
+    for (Index j = 0; j < done_; ++j) {
+      std::copy_n(&images_(j, 0), done_ + band_, &images(j, 0));
+    }
+    images_.swap(images);
+    basis_.conservativeResize(capacity + band_, Eigen::NoChange);
+    capacity_ = capacity;
   }
 
   static Scalar norm(const Scalar* x, Index size) {
@@ -263,7 +287,6 @@ template <Real Scalar>
 [[nodiscard]] std::vector<std::complex<Scalar>> best_eigenvalues(
     const EigenvalueProblem<Scalar>& problem, const Monitor& monitor) {
   using std::abs;
-  constexpr Index most_basis_entries = Index{1} << 28U;
   const Index n = problem.size;
   const Index count = problem.count;
   const Index widest = BandArnoldi<Scalar>::capacity(count, count) + count;

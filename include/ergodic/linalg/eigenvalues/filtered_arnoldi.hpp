@@ -68,7 +68,7 @@ template <Real Scalar>
                                                                   const Monitor& monitor) {
   using std::abs;
   constexpr Index most_values = 50;
-  if (size <= most_dense_spectrum || count > most_values) {
+  if (count > most_values || size < 200 + 16 * count) {
     return {};
   }
   const auto smallness = [](const std::complex<Scalar>& value) { return Scalar(-abs(value)); };
