@@ -81,6 +81,7 @@ TEST_CASE("a refused matrix is told what it seems to be") {
   CHECK_THAT(refusal_of(rows({{0, 1, 0}, {.5, 0, .5}, {0, 0, 0}})), Mentions("Row 2 is all zeros"));
   CHECK_THAT(refusal_of(rows({{90, 10}, {30.5, 69.5}})), Mentions("percentages"));
   CHECK_THAT(refusal_of(rows({{9, 2}, {3, 4}})), Mentions("counts"));
+  CHECK_THAT(refusal_of(rows({{0, 0.002}, {4, 0}})), Mentions("generator_from_rates"));
   CHECK_THAT(refusal_of(rows({{-1, 1}, {2, -2}})), Mentions("ContinuousChain"));
   CHECK_THAT(refusal_of(rows({{1.1, -.1}, {0, 1}})), Mentions("entry (0, 1) is -0.1"));
   CHECK_THAT(refusal_of(rows({{1, 0}, {nan, 1}})), Mentions("entry (1, 0) is nan"));

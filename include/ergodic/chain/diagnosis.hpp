@@ -85,7 +85,11 @@ class Diagnosis {
     } else if (rounded_rows) {
       cause = "The sums are within the rounding of the printed digits: to rescale them";
     }
-    return message(". ", cause, ", pass normalize_rows(matrix)");
+    // Rates are written with no diagonal, and normalising them would give the jump chain.
+    return message(". ", cause, ", pass normalize_rows(matrix)",
+                   has_diagonal_ || rounded_rows
+                       ? ""
+                       : "; for rates, use ContinuousChain(generator_from_rates(matrix))");
   }
 
   Time time_;
