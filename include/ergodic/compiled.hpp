@@ -32,9 +32,9 @@
   TEMPLATE double log_perron_bound(const AverageData<double>&, PerronForm, const double&,      \
                                    const double&, int);                                        \
   TEMPLATE const ReachedPart<double>& reached_part(const AverageData<double>&);                \
-  TEMPLATE Bracket<double> length_ends(const AverageData<double>&,                             \
-                                       const std::vector<Reaching<double>>&, const double&,    \
-                                       const SharpOptions&, bool);                             \
+  TEMPLATE LengthEnds<double> length_ends(const AverageData<double>&,                          \
+                                          const std::vector<Reaching<double>>&, const double&, \
+                                          const SharpOptions&, bool);                          \
   TEMPLATE Enclosure<double> log_event_ends(const AverageData<double>&, const double&,         \
                                             const std::vector<Reaching<double>>&,              \
                                             const SharpOptions&, bool);                        \

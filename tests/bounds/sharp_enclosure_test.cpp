@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <numbers>
 
@@ -112,6 +113,33 @@ TEST_CASE("Sharp encloses the exact tail of random chains that are too large to 
     CAPTURE(seed, length, level, side);
     check(Sharp(TimeAverage(Chain(P), f, start)), {.length = length, .level = level, .side = side},
           exact_tail(P, f, start, length, level, side));
+  }
+}
+
+TEST_CASE("A frequency from the eigenvector's series is within its error of plain products") {
+  RandomStream random(83);
+  for (int k = 0; k < cases(12); ++k) {
+    const Eigen::MatrixXd P = k % 2 == 0 ? Eigen::MatrixXd(birth_death(9, .3, .25))
+                                         : Eigen::MatrixXd(random_graph(9, 1, false, k));
+    const Eigen::VectorXd f = Eigen::VectorXd::NullaryExpr(9, [&] { return random.uniform(); });
+    const TimeAverage average(Chain{P}, f, 2);
+    const int sign = k % 4 < 2 ? 1 : -1;
+    const double unit = 1 / detail::memory_of(average.data());
+    const std::complex<double> z(0.05 * unit, random.uniform() * unit);
+    detail::Flank<double> flank(average.data(), sign, 0.5 * sign);
+    const auto contraction = flank.contraction(z.real(), 200);
+    REQUIRE(contraction);
+    const auto segment =
+        detail::Expansion<double>(average.data(), sign).segment(*contraction, z.imag());
+    const Eigen::VectorXd chi = sign * P * detail::poisson_solution(average.data());
+    const Eigen::VectorXcd weights = (z * (sign * (f.array() - 0.5)) - contraction->log_rate).exp();
+    Eigen::VectorXcd v = (z * chi.array()).exp();
+    for (int n = 0; n < 200; ++n, v = P * weights.cwiseProduct(v)) {
+      const std::complex<double> exact = contraction->start[2] * v[2];
+      const auto found = segment.values[0] * (segment.exponent * n).exponential();
+      REQUIRE(std::abs(exact - std::complex<double>(found.re, found.im)) <= segment.drift(n));
+      REQUIRE(std::abs(exact) <= segment.size);
+    }
   }
 }
 

@@ -202,4 +202,30 @@ TEST_CASE("Sharp sizes a run of a reducible chain by the classes that its start 
              Mentions("every closed class"));
 }
 
+TEST_CASE("Sharp sizes a run that enters a bad closed class with a chance under the risk") {
+  // From state 0 the chain ends in 1 and 2, of mean 1/2, or with chance 0.04 in 3 and 4.
+  const Eigen::MatrixXd P = rows({{.5, .48, 0, .02, 0},
+                                  {0, .7, .3, 0, 0},
+                                  {0, .3, .7, 0, 0},
+                                  {0, 0, 0, .9, .1},
+                                  {0, 0, 0, .5, .5}});
+  const double sign = GENERATE(1, -1);
+  const Side side = sign > 0 ? Side::upper : Side::lower;
+  const Eigen::VectorXd f = sign * values({1, 0, 1, 1, 0});
+  const Sharp bound(TimeAverage(Chain{P}, f, 0));
+  const std::int64_t asked = sample_size(bound, {.level = 0.55 * sign, .risk = 0.05, .side = side});
+  const std::int64_t least = exact_sample_size(SumLaw(P, f, values({1, 0, 0, 0, 0})), 0.55 * sign,
+                                               0, 0.05, side, asked * 5 / 4);
+  CHECK(least <= asked);
+  CHECK(asked <= least * 103 / 100);
+  CHECK_THROWS_AS(sample_size(bound, {.level = 0.55 * sign, .risk = 0.0399, .side = side}),
+                  NotApplicable);
+  const Sharp process(TimeAverage(ContinuousChain(as_generator(P)), f, 0));
+  const double time = sample_size(process, {.level = 0.55 * sign, .risk = 0.05, .side = side});
+  const double chance = exact_occupation_tail(as_generator(P), values({1, 0, 1, 1, 0}),
+                                              values({1, 0, 0, 0, 0}), time, 0.55, Side::upper);
+  CHECK(chance <= 0.05);
+  CHECK(chance > 0.049);
+}
+
 }  // namespace ergodic::test::sharp_length_test

@@ -85,8 +85,9 @@ TEST_CASE("Stepping a large chain agrees with the exact law of the chain that it
 }
 
 TEST_CASE("Jumping along a large slow chain agrees with the small chain that it lumps to") {
-  // Each of 3 places on a slow line is a lazy ring of 200 states, too many in all to be squared.
-  constexpr int ring = 200;
+  // Each of 3 places on a slow line is a lazy ring of 170 states: too many in all to be squared
+  // with this effort, and too few for the eigenvector's series.
+  constexpr int ring = 170;
   const Eigen::MatrixXd small = birth_death(3, 1e-4, 2e-4);
   const Eigen::VectorXd small_f = values({0, 1, 3});
   Triplets moves;
@@ -110,6 +111,32 @@ TEST_CASE("Jumping along a large slow chain agrees with the small chain that it 
   };
   check(Chain(P), Chain(small));
   check(ContinuousChain(sparse(as_generator(P))), ContinuousChain(as_generator(small)));
+}
+
+TEST_CASE("The eigenvector's series bounds a large slow chain like the line that it lumps to") {
+  constexpr int side = 24;
+  const Sparse line = birth_death(side, 0.2, 0.2);
+  const Eigen::VectorXd line_f = Eigen::VectorXd::LinSpaced(side, 0, 3).array().square();
+  const Eigen::VectorXd f = line_f.replicate(side, 1);
+  const Index start = GENERATE(0, side - 1);
+  const auto check = [&](const auto& large, const auto& lumped) {
+    const Sharp exact(TimeAverage(lumped, line_f, start), {.tolerance = 1e-3});
+    // So little effort affords no steps.
+    const Sharp bound(TimeAverage(large, f, start), {.effort = 1e-3});
+    for (const Side end : {Side::upper, Side::lower}) {
+      const auto ends = [&](const auto& sharp) {
+        return tail_enclosure(sharp, {.length = 3'000'000, .deviation = 0.07, .side = end});
+      };
+      check_encloses(ends(bound), ends(exact).value, 0.5);
+    }
+    const auto least = size_bracket(exact, {.deviation = 0.07, .risk = 0.05});
+    const auto found = size_bracket(bound, {.deviation = 0.07, .risk = 0.05});
+    CHECK(found.too_short < least.enough);
+    CHECK(found.enough > least.too_short);
+    CHECK(found.enough < least.enough + least.enough / 6);
+  };
+  check(Chain(grid(side)), Chain(line));
+  check(ContinuousChain(sparse(as_generator(grid(side)))), ContinuousChain(as_generator(line)));
 }
 
 TEST_CASE("The weights of Chebyshev's series give powers and their sums") {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <ergodic/average/moments.hpp>
+#include <ergodic/average/perturbation.hpp>
 #include <ergodic/average/symmetrized.hpp>
 #include <ergodic/average/tilt_family.hpp>
 #include <ergodic/chain/gap.hpp>
@@ -76,42 +77,16 @@ void check_coefficient(const Scalar& coefficient, int order) {
   }
 }
 
-/// The recursion of Rayleigh and Schroedinger for the centred f, with one Poisson solve an order.
-/// In discrete time P e^(r f) h = beta h with pi h = 1 gives, for w_n the coefficients of
-/// e^(r f) h,
-///
-///     beta_n = pi (w_n - h_n),    (I - P) w_n = w_n - h_n - sum over 0 < k <= n of beta_k h_(n-k),
-///
-/// in which w_n - h_n needs only earlier orders. Continuous time has w = (1 + r f) h on the right
-/// and h on the left.
+/// The top eigenvalue's coefficients for the centred f.
 template <Real Scalar>
 [[nodiscard]] std::vector<Scalar> centred_series(const ChainData<Scalar>& chain,
                                                  const Vector<Scalar>& values, int order) {
-  const bool discrete = chain.time() == Time::discrete;
-  const StationaryLaw<Scalar>& law = stationary_law(chain);
-  const Vector<Scalar> f = centred(law, values);
-  std::vector<Scalar> series{Scalar(discrete ? 1 : 0)};
-  std::vector<Vector<Scalar>> vectors{Vector<Scalar>::Ones(f.size())};
+  Perturbation<Scalar> series(chain, values, order - 1);
   for (int n = 1; n <= order; ++n) {
-    // The sum over k of f^k h_(n-k) / k!, by Horner's rule.
-    Vector<Scalar> added = Vector<Scalar>::Zero(f.size());
-    for (int k = discrete ? n : 1; k > 0; --k) {
-      added = f.cwiseProduct(added + vectors[n - k]) / Scalar(k);
-    }
-    series.push_back(n == 1 ? Scalar(0) : expectation(law.probabilities, added));
-    check_coefficient(series.back(), n);
-    if (n < order) {
-      Vector<Scalar> source = added;
-      for (int k = 2; k < n; ++k) {
-        source -= series[k] * vectors[n - k];
-      }
-      vectors.push_back(solve_poisson(chain, source, order - 1));
-      if (discrete) {
-        vectors.back() -= centred(law, added);
-      }
-    }
+    series.extend(n < order);
+    check_coefficient(series.coefficients().back(), n);
   }
-  return series;
+  return series.coefficients();
 }
 
 template <Real Scalar>

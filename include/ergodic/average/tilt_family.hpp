@@ -77,6 +77,12 @@ class TiltFamily {
     }
   }
 
+  /// Takes a logarithm of g that was found in another way, as the guess at r and a help near it.
+  void suggest(const Scalar& r, Vector<Scalar> log_vector) const {
+    log_vector.array() -= Scalar(log_vector[0]);
+    vectors_.add(r, std::move(log_vector), {});
+  }
+
   [[nodiscard]] ClassRoots<Scalar> solve_and_remember(const Scalar& r, const Scalar& centre,
                                                       const PerronGoal<Scalar>& goal = {}) const {
     ClassRoots<Scalar> roots = solve(r, centre, goal);

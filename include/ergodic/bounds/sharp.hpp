@@ -64,15 +64,16 @@ class Sharp {
 
   /// A length that is too short, or 0, and one that is enough, or infinity. With `insist` it looks
   /// harder for the first.
-  [[nodiscard]] detail::Bracket<Scalar> search(const Event<Scalar>& event, const Scalar& log_risk,
-                                               bool insist = false) const {
+  [[nodiscard]] detail::LengthEnds<Scalar> search(const Event<Scalar>& event,
+                                                  const Scalar& log_risk,
+                                                  bool insist = false) const {
     return detail::length_ends(average_.data(), sides(event), log_risk, options_, insist);
   }
 
   /// A length from which on the event is within the risk.
   [[nodiscard]] Length<Scalar, time> least_length(const Event<Scalar>& event,
                                                   const Scalar& log_risk) const {
-    return checked_length(search(event, log_risk).upper, event);
+    return checked_length(search(event, log_risk).enough, event);
   }
 
   /// A deviation that is within the risk.
@@ -93,12 +94,12 @@ class Sharp {
           })) {
         detail::fail<NotApplicable>(
             "Sharp finds no length: the run would have to be so long that rounding hides the fall "
-            "of "
-            "the tail. Ask for a larger deviation, or use a chain that mixes faster");
+            "of the tail. Ask for a larger deviation, or use a chain that mixes faster");
       }
       detail::fail<NotApplicable>(
           "Sharp finds no length that makes this unlikely: the threshold is not certainly past the "
-          "mean of every closed class that the start reaches. Move it, or ask for the other .side");
+          "mean of every closed class that the start reaches, and the others take up the risk. "
+          "Move it, or ask for the other .side");
     }
     if (time == Time::discrete && !(length < Scalar(0x1p63))) {
       detail::fail<NotApplicable>(
@@ -178,9 +179,9 @@ template <Real Scalar, Time time>
   const Event<Scalar> event = detail::event_of(bound, options);
   detail::require_past_mean(bound, event);
   return detail::within_risk(bound, risk, [&](const auto& sharp, const Scalar& log_risk) {
-    const detail::Bracket<Scalar> ends = sharp.search(event, log_risk, true);
-    const Duration enough = sharp.checked_length(ends.upper, event);
-    return SizeBracket<Duration>{static_cast<Duration>(ends.lower), enough};
+    const detail::LengthEnds<Scalar> ends = sharp.search(event, log_risk, true);
+    const Duration enough = sharp.checked_length(ends.enough, event);
+    return SizeBracket<Duration>{static_cast<Duration>(ends.too_short), enough};
   });
 }
 

@@ -70,11 +70,13 @@ class Tightest {
   /// whether it is worth a search.
   [[nodiscard]] Attributed<Length<Scalar, time>> best_length(const Event<Scalar>& event,
                                                              const Scalar& log_risk) const {
-    const Scalar enough = sharp_.search(event, log_risk).upper;
+    const detail::LengthEnds<Scalar> ends = sharp_.search(event, log_risk);
+    const Scalar& enough = ends.enough;
     const Length<Scalar, time> longest = detail::all_lengths<Scalar, time>().most;
     const bool found = enough < static_cast<Scalar>(longest);
     const Length<Scalar, time> length = found ? sharp_.checked_length(enough, event) : longest;
-    if (!(detail::log_event(perron_, length, event) <= log_risk)) {
+    if ((found && ends.beats_chernoff) ||
+        !(detail::log_event(perron_, length, event) <= log_risk)) {
       return {sharp_.checked_length(enough, event), sharp_.name()};
     }
     const Length<Scalar, time> rival = detail::least_length(perron_, event, log_risk);

@@ -99,6 +99,8 @@ class Subchain {
     return {chain_->time(), chain_->rates(), chain_->exit(),    chain_->stay(),
             leak_,          entry_error_,    chain_->monitor(), chain_->memo()};
   }
+  /// Without the leak.
+  [[nodiscard]] const ChainData<Scalar>& chain() const { return *chain_; }
   [[nodiscard]] Index size() const { return chain_->states(); }
   /// The number in the whole chain of the state numbered i here.
   [[nodiscard]] Index state(Index i) const { return owned_ ? states_[i] : i; }

@@ -13,17 +13,17 @@
 // The notation and the error analysis are those of docs/proofs/sharp.md.
 namespace ergodic::detail {
 
-/// Complex matrices and blocks of complex vectors are real ones with the real and the imaginary
-/// part side by side, so that they pass through the real kernels.
+/// Complex matrices and blocks of complex vectors are real ones with the real parts left of the
+/// imaginary ones, so that they pass through the real kernels.
 template <Real Scalar>
 [[nodiscard]] Complex<Scalar> complex_at(const RowMatrix<Scalar>& block, Index x, Index column) {
-  return {block(x, 2 * column), block(x, 2 * column + 1)};
+  return {block(x, column), block(x, block.cols() / 2 + column)};
 }
 
 template <Real Scalar>
 void set_complex(RowMatrix<Scalar>& block, Index x, Index column, const Complex<Scalar>& value) {
-  block(x, 2 * column) = value.re;
-  block(x, 2 * column + 1) = value.im;
+  block(x, column) = value.re;
+  block(x, block.cols() / 2 + column) = value.im;
 }
 
 /// The widest range of log h that keeps products and squares clear of overflow and underflow.
@@ -65,6 +65,7 @@ struct Contraction {
   Scalar log_scale;       ///< E exp(z U) = exp(log_scale + length log_rate) start . B^length 1
   Vector<Scalar> weight = height.cwiseInverse();
   Scalar largest_excess = excess.cwiseAbs().maxCoeff();
+  Scalar pace = chain.exit().maxCoeff();
   Index stride = cyclic_stride(chain);
   Scalar least_excess = excess.minCoeff();
   /// In continuous time, counts only the paths that never leave the states of least excess.
@@ -108,14 +109,6 @@ struct Contraction {
   [[nodiscard]] Scalar column_norm(const RowMatrix<Scalar>& block, Index column) const {
     return norm([&](Index x) { return complex_at(block, x, column); });
   }
-
-  /// The product of P, its diagonal included, with each column.
-  void average(const RowMatrix<Scalar>& block, RowMatrix<Scalar>& product) const {
-    chain.rates().apply(block, product);
-    for (Index x = 0; x < states(); ++x) {
-      add_multiple(&product(x, 0), chain.stay()[x], &block(x, 0), block.cols());
-    }
-  }
 };
 
 /// v = B^j 1 and its change y = (B - I) v, or its derivative, for a few frequencies. The change is
@@ -128,6 +121,8 @@ struct Orbit {
     Scalar change;
   };
 
+  std::vector<Scalar> thetas;
+  RowMatrix<Scalar> factors;  ///< exp(w), or the diagonal of Q + diag w.
   RowMatrix<Scalar> value;
   RowMatrix<Scalar> change;
   std::vector<Errors> errors;  ///< In the norm, for each frequency.
@@ -135,31 +130,58 @@ struct Orbit {
   [[nodiscard]] Index frequencies() const { return static_cast<Index>(errors.size()); }
 };
 
+/// Replaces each column by its product with P, the diagonal included.
+template <Real Scalar>
+void average_columns(const ChainData<Scalar>& chain, RowMatrix<Scalar>& block) {
+  RowMatrix<Scalar> product;
+  chain.rates().apply(block, product);
+  for (Index x = 0; x < block.rows(); ++x) {
+    add_multiple(&product(x, 0), chain.stay()[x], &block(x, 0), block.cols());
+  }
+  block.swap(product);
+}
+
 /// The orbit at length 0, where the change is P (exp(w) - 1) because P 1 = 1, or w.
 template <Real Scalar>
 [[nodiscard]] Orbit<Scalar> start_orbit(const Contraction<Scalar>& contraction,
-                                        const std::vector<Scalar>& thetas) {
+                                        std::vector<Scalar> thetas) {
+  using std::cos;
+  using std::exp;
+  using std::expm1;
+  using std::sin;
   const auto count = static_cast<Index>(thetas.size());
-  Orbit<Scalar> orbit;
-  orbit.value.resize(contraction.states(), 2 * count);
-  orbit.change.resize(contraction.states(), 2 * count);
-  for (Index k = 0; k < count; ++k) {
-    for (Index x = 0; x < contraction.states(); ++x) {
-      const Complex<Scalar> w = contraction.exponent(x, thetas[k]);
+  const bool discrete = contraction.discrete();
+  const Index n = contraction.states();
+  Orbit<Scalar> orbit{std::move(thetas), {n, 2 * count}, {n, 2 * count}, {n, 2 * count}, {}};
+  for (Index x = 0; x < n; ++x) {
+    const Scalar real = contraction.exponent(x, 0).re;
+    const Scalar modulus = discrete ? Scalar(exp(real)) : Scalar(0);
+    const Scalar gain = discrete ? Scalar(expm1(real)) : Scalar(0);
+    for (Index k = 0; k < count; ++k) {
+      Complex<Scalar> change = contraction.exponent(x, orbit.thetas[k]);
+      Complex<Scalar> factor = change - Complex<Scalar>{contraction.chain.exit()[x], 0};
+      if (discrete) {
+        // The sine of half the angle keeps the digits of exp(w) - 1.
+        const Scalar sine = sin(change.im / 2);
+        const Complex<Scalar> turn{-2 * sine * sine, 2 * sine * cos(change.im / 2)};
+        factor = Complex<Scalar>{1 + turn.re, turn.im} * modulus;
+        change = {gain * (1 + turn.re) + turn.re, factor.im};
+      }
+      set_complex(orbit.factors, x, k, factor);
       set_complex(orbit.value, x, k, {Scalar(contraction.counts(x) ? 1 : 0), 0});
-      set_complex(orbit.change, x, k, contraction.discrete() ? w.exponential_minus_one() : w);
-    }
-    const Scalar size = std::min(contraction.reach(thetas[k]), Scalar(1));
-    orbit.errors.push_back({0, 4 * contraction.rounding(thetas[k]) *
-                                   (contraction.discrete() ? size : contraction.reach(thetas[k]))});
-    if (contraction.confined) {
-      orbit.errors.back().change = infinity<Scalar>();  // Left to `renew`.
+      set_complex(orbit.change, x, k, change);
     }
   }
-  if (contraction.discrete()) {
-    RowMatrix<Scalar> product;
-    contraction.average(orbit.change, product);
-    orbit.change.swap(product);
+  for (const Scalar& theta : orbit.thetas) {
+    const Scalar reach = contraction.reach(theta);
+    const Scalar size = discrete ? std::min(reach, Scalar(1)) : reach;
+    // A confined change is left to `renew`.
+    orbit.errors.push_back({0, contraction.confined
+                                   ? infinity<Scalar>()
+                                   : Scalar(4 * contraction.rounding(theta) * size)});
+  }
+  if (discrete) {
+    average_columns(contraction.chain, orbit.change);
   }
   return orbit;
 }
@@ -168,15 +190,14 @@ template <Real Scalar>
 /// accurate than the one carried. The value keeps its error, which a contraction never enlarges.
 /// Without this the rounding of a large early change would be charged to every later step.
 template <Real Scalar>
-void renew(const Contraction<Scalar>& contraction, const std::vector<Scalar>& thetas,
-           Orbit<Scalar>& orbit) {
+void renew(const Contraction<Scalar>& contraction, Orbit<Scalar>& orbit) {
   const bool discrete = contraction.discrete();
-  const Scalar pace = contraction.chain.exit().maxCoeff();
   std::vector<Index> stale;
   for (Index k = 0; k < orbit.frequencies(); ++k) {
-    const Scalar size = discrete ? Scalar(1) : Scalar(pace + contraction.reach(thetas[k]));
+    const Scalar& theta = orbit.thetas[k];
+    const Scalar size = discrete ? Scalar(1) : Scalar(contraction.pace + contraction.reach(theta));
     const Scalar error =
-        2 * contraction.rounding(thetas[k]) * size * contraction.column_norm(orbit.value, k);
+        2 * contraction.rounding(theta) * size * contraction.column_norm(orbit.value, k);
     if (8 * error < orbit.errors[k].change) {
       orbit.errors[k].change = error;
       stale.push_back(k);
@@ -185,25 +206,22 @@ void renew(const Contraction<Scalar>& contraction, const std::vector<Scalar>& th
   if (stale.empty()) {
     return;
   }
-  RowMatrix<Scalar> weighted = orbit.value;
+  const auto weighted = [&](Index x, Index k) {
+    return complex_at(orbit.factors, x, k) * complex_at(orbit.value, x, k);
+  };
+  RowMatrix<Scalar> moved = orbit.value;
   for (Index x = 0; x < contraction.states() && discrete; ++x) {
     for (const Index k : stale) {
-      set_complex(weighted, x, k,
-                  complex_at(weighted, x, k) * contraction.exponent(x, thetas[k]).exponential());
+      set_complex(moved, x, k, weighted(x, k));
     }
   }
-  RowMatrix<Scalar> product;
-  contraction.average(weighted, product);
+  average_columns(contraction.chain, moved);
   for (Index x = 0; x < contraction.states(); ++x) {
     for (const Index k : stale) {
-      const Complex<Scalar> diagonal = discrete
-                                           ? Complex<Scalar>{-1, 0}
-                                           : contraction.exponent(x, thetas[k]) -
-                                                 Complex<Scalar>{contraction.chain.exit()[x], 0};
-      set_complex(orbit.change, x, k,
-                  contraction.counts(x)
-                      ? complex_at(product, x, k) + diagonal * complex_at(orbit.value, x, k)
-                      : Complex<Scalar>{});
+      const Complex<Scalar> change = discrete
+                                         ? complex_at(moved, x, k) - complex_at(orbit.value, x, k)
+                                         : complex_at(moved, x, k) + weighted(x, k);
+      set_complex(orbit.change, x, k, contraction.counts(x) ? change : Complex<Scalar>{});
     }
   }
 }

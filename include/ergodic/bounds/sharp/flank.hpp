@@ -2,70 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include <ergodic/average/tilt_curve.hpp>
 #include <ergodic/bounds/sharp/contraction.hpp>
+#include <ergodic/bounds/sharp/expansion.hpp>
 #include <ergodic/bounds/sharp/floor.hpp>
 #include <ergodic/bounds/sharp/lattice.hpp>
+#include <ergodic/bounds/sharp/reached.hpp>
 #include <ergodic/core/search.hpp>
 
 namespace ergodic::detail {
-
-/// The states that the start reaches, and the chain, f and the start on them.
-template <Real Scalar>
-struct ReachedPart {
-  std::vector<Index> states;
-  SharedChain<Scalar> chain;
-  Vector<Scalar> values{};
-  Vector<Scalar> start{};
-  /// The true law of X_0 is within a factor exp(start_error) of `start`.
-  Scalar start_error = 64 * epsilon<Scalar>();
-};
-
-template <Real Scalar>
-[[nodiscard]] ReachedPart<Scalar> find_reached_part(const AverageData<Scalar>& average) {
-  const ChainData<Scalar>& chain = average.chain();
-  ReachedPart<Scalar> part{std::vector<Index>(chain.states()), average.shared_chain()};
-  std::iota(part.states.begin(), part.states.end(), Index{0});
-  if (!structure(chain).irreducible()) {
-    std::vector<int> roots;
-    std::copy_if(part.states.begin(), part.states.end(), std::back_inserter(roots),
-                 [&](Index x) { return average.start()[x] > 0; });
-    const SearchTree tree = breadth_first(chain.rates(), roots);
-    std::erase_if(part.states, [&](Index x) { return tree.depth[x] == SearchTree::unseen; });
-  }
-  const auto count = static_cast<Index>(part.states.size());
-  std::vector<int> place(chain.states(), -1);
-  Vector<Scalar> stay(count);
-  part.values.resize(count);
-  part.start.resize(count);
-  for (Index i = 0; i < count; ++i) {
-    const Index x = part.states[i];
-    place[x] = static_cast<int>(i);
-    stay[i] = chain.stay()[x];
-    part.values[i] = average.values()[x];
-    part.start[i] = average.start()[x];
-  }
-  if (count < chain.states()) {
-    part.chain = std::make_shared<const ChainData<Scalar>>(
-        chain.time(), submatrix(chain.rates(), part.states, place), stay, chain.monitor());
-  }
-  if (average.starts_stationary()) {
-    const Scalar error = stationary_law(chain).relative_error;
-    part.start_error += 2 * error < 1 ? Scalar(2 * error) : infinity<Scalar>();
-  }
-  return part;
-}
-
-template <Real Scalar>
-[[nodiscard]] const ReachedPart<Scalar>& reached_part(const AverageData<Scalar>& average) {
-  return average.memo().get([&] { return find_reached_part(average); });
-}
 
 /// E exp(r U) <= exp(log_scale + length log_rate) at every length.
 template <Real Scalar>
@@ -99,6 +48,7 @@ class Flank {
       : average_(&average),
         part_(&reached_part(average)),
         curve_(average, Scalar(sign), Scalar(sign) * level),
+        sign_(sign),
         level_(level),
         excess_(part_->values) {
     using std::abs;
@@ -119,6 +69,8 @@ class Flank {
     greatest_excess_ = excess_.maxCoeff();
   }
 
+  [[nodiscard]] const AverageData<Scalar>& average() const { return *average_; }
+  [[nodiscard]] int sign() const { return sign_; }
   [[nodiscard]] const ReachedPart<Scalar>& part() const { return *part_; }
   [[nodiscard]] bool discrete() const { return part_->chain->time() == Time::discrete; }
   [[nodiscard]] const Scalar& level() const { return level_; }
@@ -157,6 +109,18 @@ class Flank {
   /// Whether the tilts so far depend on the length that they were found for.
   [[nodiscard]] bool depends_on_length() const {
     return floored_ || !structure(*part_->chain).irreducible();
+  }
+
+  /// About the least rate of any tilt, if those so far lie on both sides of it; else minus
+  /// infinity.
+  [[nodiscard]] Scalar least_rate() const {
+    const TiltPoint<Scalar>* best = &points_.front();
+    Scalar greatest = 0;
+    for (const TiltPoint<Scalar>& point : points_) {
+      best = point.log_rate < best->log_rate ? &point : best;
+      greatest = std::max(greatest, point.r);
+    }
+    return best->r < greatest && !depends_on_length() ? best->log_rate : -infinity<Scalar>();
   }
 
   /// The tilt r for runs of about `length`.
@@ -237,6 +201,7 @@ class Flank {
     using std::abs;
     using std::log;
     const bool one_class = structure(*part_->chain).irreducible();
+    suggest_eigenvector(*average_, Scalar(Scalar(sign_) * r));
     Supersolution<Scalar> solution = curve_.at(r, one_class ? Scalar(0) : Scalar(1 / (4 * length)));
     const auto [least, greatest] = log_heights(solution);
     constexpr int worthwhile = 3;
@@ -282,6 +247,7 @@ class Flank {
   const AverageData<Scalar>* average_;
   const ReachedPart<Scalar>* part_;
   TiltCurve<Scalar> curve_;
+  int sign_;
   Scalar level_;
   Vector<Scalar> excess_;
   Scalar lowest_;

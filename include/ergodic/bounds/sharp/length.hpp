@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -37,6 +36,8 @@ class LengthSearch {
     for (Flank<Scalar>& flank : flanks_) {
       enough_ = std::max(enough_, chernoff_length(flank));
     }
+    // On a larger chain the work that a rough model saves is not worth a second one.
+    rough_ = rough_ && reached_part(average).chain->states() <= most_squared_states;
     if (is_finite(enough_)) {
       descend();
     }
@@ -44,6 +45,14 @@ class LengthSearch {
 
   /// The length; infinite if Chernoff's bound never gets within the risk.
   [[nodiscard]] const Scalar& enough() const { return enough_; }
+
+  /// Whether that is clearly less than any bound from the generating function alone could give.
+  [[nodiscard]] bool beats_chernoff() const {
+    return is_finite(enough_) &&
+           std::any_of(flanks_.begin(), flanks_.end(), [&](const Flank<Scalar>& flank) {
+             return Scalar(1.2) * enough_ * flank.least_rate() > log_risk_;
+           });
+  }
 
   /// A length at which the chance is certainly above the risk, or 0. It looks in at most `windows`
   /// windows below the one in which the search ended.
@@ -102,7 +111,7 @@ class LengthSearch {
   }
 
   /// The least length from which one tilt keeps this side within its share of the risk.
-  [[nodiscard]] Scalar chernoff_length(Flank<Scalar>& flank) const {
+  [[nodiscard]] Scalar chernoff_length(Flank<Scalar>& flank) {
     using std::ceil;
     const auto speed = [&](const TiltPoint<Scalar>& point) -> Scalar {
       return point.log_rate / (std::max(point.log_scale, Scalar(0)) + exponent_);
@@ -124,6 +133,7 @@ class LengthSearch {
       if (point.log_rate < 0) {
         found = std::min(found, round_up<Scalar>(-1 / speed(point), 32));
         guess = point.r;
+        rough_ = rough_ || point.log_scale > 3;
       }
       if (!flank.depends_on_length() || found <= 8 * horizon) {
         break;
@@ -148,10 +158,15 @@ class LengthSearch {
     const Scalar length = std::max(whole(focus), shortest());
     double most_work = 0;
     for (Flank<Scalar>& flank : flanks_) {
-      // A side that hardly counts needs no frequencies.
-      const bool counts = flank.log_chernoff(window_.first, last, flank.level()) > log_risk_ - 9;
-      models_.emplace_back(flank, ModelGoal<Scalar>{window_, length, -exponent_, options_.tolerance,
-                                                    counts ? options_.effort : 0, confirmable});
+      // A side that counts for less needs fewer frequencies, or none.
+      const auto share =
+          static_cast<double>(flank.log_chernoff(window_.first, last, flank.level()) - log_risk_);
+      const double looser = rough_ ? 8 : std::clamp(std::exp(-share) / 2, 1.0, 8.0);
+      models_.emplace_back(
+          flank, ModelGoal<Scalar>{
+                     window_, length, -exponent_,
+                     std::max(options_.tolerance, std::min(options_.tolerance * looser, 0.1)),
+                     share > -9 ? options_.effort : 0, confirmable});
       most_work = std::max(most_work, models_.back().work());
     }
     options_.effort -= most_work / most_spectrum_work;
@@ -195,7 +210,11 @@ class LengthSearch {
       if (enough_ <= window_.first) {
         share = Scalar(0.7);
         depth = Scalar(0.4);
-      } else if (window_.cell > resolution(enough_) && narrowed++ < 2 && unsettled()) {
+      } else if (std::exchange(rough_, false)) {
+        share = Scalar(0.9);
+        depth = Scalar(0.7);
+      } else if (window_.cell > (discrete_ ? 60 : 1) * enough_ * Scalar(options_.tolerance / 100) &&
+                 window_.cell > shortest() && narrowed++ < 2 && unsettled()) {
         // Shorter cells follow a chain that has not yet settled more closely.
         share = 1;
         depth = Scalar(0.9);
@@ -211,23 +230,34 @@ class LengthSearch {
   Scalar exponent_;  ///< Minus the logarithm of each side's share of the risk.
   Scalar enough_;
   std::vector<Reaching<Scalar>> sides_;
-  std::deque<Flank<Scalar>> flanks_;
+  std::vector<Flank<Scalar>> flanks_;
   std::vector<TailModel<Scalar>> models_;
   Window<Scalar> window_{};
+  /// Where the start counts for much, the answer may be several windows under Chernoff's. Cheap
+  /// models then find its place first.
+  bool rough_ = false;
 };
 
-/// The ends of a search for a length: `lower` is too short or 0, and `upper` is enough. The average
-/// keeps its last search, since a report asks for one end and then for the other. With `insist` it
-/// looks further down for a length that is too short.
 template <Real Scalar>
-[[nodiscard]] Bracket<Scalar> length_ends(const AverageData<Scalar>& average,
-                                          const std::vector<Reaching<Scalar>>& sides,
-                                          const Scalar& log_risk, const SharpOptions& options,
-                                          bool insist) {
+struct LengthEnds {
+  Scalar too_short{0};  ///< Or 0.
+  Scalar enough{0};     ///< Or infinity.
+  bool beats_chernoff = false;
+};
+
+/// The ends of a search for a length. The average keeps its last search, since a report asks for
+/// one end and then for the other. With `insist` it looks further down for a length that is too
+/// short.
+template <Real Scalar>
+[[nodiscard]] LengthEnds<Scalar> length_ends(const AverageData<Scalar>& average,
+                                             const std::vector<Reaching<Scalar>>& sides,
+                                             const Scalar& log_risk, const SharpOptions& options,
+                                             bool insist) {
+  using std::log;
   struct Last {
     mutable std::mutex mutex;
     mutable std::vector<Scalar> question;
-    mutable Bracket<Scalar> ends;
+    mutable LengthEnds<Scalar> ends;
   };
   const Last& last = average.memo().get([] { return Last{}; });
   std::vector<Scalar> question{log_risk, Scalar(options.tolerance), Scalar(options.effort)};
@@ -235,11 +265,23 @@ template <Real Scalar>
     question.insert(question.end(), {Scalar(side.sign), side.least, side.most});
   }
   if (const std::lock_guard<std::mutex> lock(last.mutex);
-      last.question == question && (!insist || last.ends.lower > 0)) {
+      last.question == question && (!insist || last.ends.too_short > 0)) {
     return last.ends;
   }
   LengthSearch<Scalar> search(average, sides, log_risk, options);
-  Bracket<Scalar> ends{search.too_short(insist ? 4 : 0), search.enough()};
+  LengthEnds<Scalar> ends{search.too_short(insist ? 4 : 0), search.enough(),
+                          search.beats_chernoff()};
+  if (!is_finite(ends.enough) && sides.size() == 1 &&
+      structure(*reached_part(average).chain).closed.size() > 1) {
+    // The closed classes that no length cures take their chance out of the risk.
+    Spared<Scalar> spared = without_bad_classes(average, sides[0].sign, sides[0].least);
+    if (const Scalar spent = round_up<Scalar>(log(spared.chance), 4); spent < log_risk) {
+      const AverageData<Scalar> rest(average.shared_chain(), std::move(spared.values),
+                                     average.start());
+      const Scalar left = round_down(log_subtract(log_risk, spent), 8) - 8 * epsilon<Scalar>();
+      ends.enough = LengthSearch<Scalar>(rest, sides, left, options).enough();
+    }
+  }
   const std::lock_guard<std::mutex> lock(last.mutex);
   last.question = std::move(question);
   last.ends = ends;

@@ -36,13 +36,14 @@ class TailModel {
   TailModel(Flank<Scalar>& flank, const ModelGoal<Scalar>& goal) : flank_(&flank) {
     using std::ceil;
     using std::exp;
+    if (!(goal.effort > 0) ||
+        (flank.discrete() && !(4 * goal.window.last * epsilon<Scalar>() < 1))) {
+      return;
+    }
     const TiltPoint<Scalar> saddle = flank.saddle(goal.length);
-    const ChainData<Scalar>& chain = *flank.part().chain;
-    // About how many frequencies the budget buys, if the chain settles in a few hundred steps.
-    const double product = static_cast<double>(4 * chain.rates().entries() + 20 * chain.states());
-    const double affordable = most_spectrum_work * goal.effort / (500 * product);
-    const bool whole_steps = !flank.discrete() || 4 * goal.window.last * epsilon<Scalar>() < 1;
-    if (!whole_steps || affordable < 4) {
+    const Forecast forecast = forecast_for(flank, saddle.r, goal.window.last, goal.effort);
+    const double affordable = forecast.frequencies;
+    if (affordable < 4 || (goal.only_lattice && forecast.break_even == 0)) {
       return;
     }
     const auto aliasing = static_cast<Scalar>(
@@ -80,9 +81,16 @@ class TailModel {
       return;
     }
     const Scalar tail = exp(std::min<Scalar>(goal.log_tail - tilt.log_moment(goal.length), 0));
-    const SpectrumPlan<Scalar> plan{tuning.period,  goal.window,         degree,
-                                    stepped_degree, aliasing * tail / 2, 4 * tail,
-                                    goal.effort,    goal.only_lattice};
+    const SpectrumPlan<Scalar> plan{tuning.period,
+                                    goal.window,
+                                    degree,
+                                    stepped_degree,
+                                    aliasing * tail / 2,
+                                    4 * tail,
+                                    goal.effort,
+                                    goal.only_lattice,
+                                    flank,
+                                    goal.only_lattice ? infinity<double>() : forecast.break_even};
     Spectrum<Scalar> spectrum = SpectrumBuilder<Scalar>(*contraction, plan).build();
     work_ = spectrum.work;
     if (const std::optional<Segment<Scalar>>& atom = spectrum.atom) {
@@ -92,11 +100,12 @@ class TailModel {
       return;
     }
     Kernel<Scalar> kernel{tuning.r, tuning.period, spectrum.degree, Scalar(goal.margin)};
-    series_.emplace(std::move(spectrum), tilt, goal.window, contraction->stride, flank.discrete());
+    const bool on_lattice = points > 0 && spectrum.addition.lower == spectrum.addition.upper;
+    series_.emplace(std::move(spectrum), tilt, goal.window, flank.discrete());
     majorant_ = series_->weigh(kernel);
     kernel.margin = -1;
     minorant_ = series_->weigh(kernel);
-    if (points > 0 && kernel.degree == points / 2) {
+    if (on_lattice && kernel.degree == points / 2) {
       kernel.points = points;
       exact_ = series_->weigh(kernel);
     }

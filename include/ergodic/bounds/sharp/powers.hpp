@@ -19,8 +19,8 @@ void multiply_complex(const RowMatrix<Scalar>& a, const RowMatrix<Scalar>& b,
   for (Index x = 0; x < b.rows(); ++x) {
     for (Index y = 0; y < b.cols() / 2; ++y) {
       const Complex<Scalar> entry = complex_at(b, x, y);
-      set_complex(spread, 2 * x, y, entry);
-      set_complex(spread, 2 * x + 1, y, {-entry.im, entry.re});
+      set_complex(spread, x, y, entry);
+      set_complex(spread, b.rows() + x, y, {-entry.im, entry.re});
     }
   }
   multiply(a, spread, product);
@@ -39,7 +39,7 @@ class Powers final : public Propagator<Scalar> {
     RowMatrix<Scalar> change = generator(rates, theta);
     const Scalar size = norm(change);
     Scalar error = contraction.rounding(theta) *
-                   (size + tick * (contraction.chain.exit().maxCoeff() +
+                   (size + tick * (contraction.pace +
                                    2 * std::min(contraction.reach(theta), Scalar(1 / tick))));
     if (!contraction.discrete()) {
       error = 2 * error + exponentiate(change, size);
@@ -190,7 +190,7 @@ class Powers final : public Propagator<Scalar> {
     stored.size = stored.less_identity ? distance : stored.norms.maxCoeff();
     if (less_identity && !stored.less_identity) {
       for (Index x = 0; x < states(); ++x) {
-        stored.matrix(x, 2 * x) += 1;
+        stored.matrix(x, x) += 1;
       }
       error += epsilon<Scalar>() * stored.size;
     }

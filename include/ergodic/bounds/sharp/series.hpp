@@ -30,6 +30,7 @@ struct KernelTerms {
     Complex<Scalar> z;
     Complex<Scalar> coefficient;
     Scalar envelope;
+    Scalar modulus;  ///< Not below that of the exact coefficient.
   };
 
   Kernel<Scalar> kernel{};
@@ -37,17 +38,14 @@ struct KernelTerms {
   Scalar faded = 0;           ///< The most that all others add.
 };
 
-/// The expectation of a kernel at U less a threshold, as a sum of exponentials in the length.
+/// The expectation of a kernel at U less a threshold, as a sum of exponentials in the length. Where
+/// the spectrum adds something to U, the threshold moves by that, to the safe side of each end.
 template <Real Scalar>
 class Series {
  public:
   Series(Spectrum<Scalar> spectrum, const TiltPoint<Scalar>& tilt, const Window<Scalar>& window,
-         Index stride, bool discrete)
-      : spectrum_(std::move(spectrum)),
-        tilt_(tilt),
-        window_(window),
-        stride_(stride),
-        discrete_(discrete) {
+         bool discrete)
+      : spectrum_(std::move(spectrum)), tilt_(tilt), window_(window), discrete_(discrete) {
     for (const auto& followed : spectrum_.followed) {
       cells_ = std::max(cells_, followed.track.size());
     }
@@ -56,14 +54,20 @@ class Series {
   [[nodiscard]] bool unsettled() const { return cells_ > 1; }
 
   [[nodiscard]] KernelTerms<Scalar> weigh(const Kernel<Scalar>& kernel) const {
+    const auto term = [&](std::int64_t k) -> typename KernelTerms<Scalar>::Term {
+      const Complex<Scalar> coefficient = kernel.coefficient(k);
+      const Scalar envelope = kernel.envelope(k);
+      return {kernel.z(k), coefficient, envelope,
+              coefficient.modulus() + 256 * epsilon<Scalar>() * envelope};
+    };
     KernelTerms<Scalar> weights{kernel};
     for (const auto& followed : spectrum_.followed) {
-      const std::int64_t k = followed.frequency;
-      weights.terms.push_back({kernel.z(k), kernel.coefficient(k), kernel.envelope(k)});
+      weights.terms.push_back(term(followed.frequency));
     }
     for (const auto& range : spectrum_.faded) {
-      weights.faded +=
-          Scalar(range.last - range.first + 1) * kernel.envelope(range.first) * range.size;
+      const auto count = Scalar(range.last - range.first + 1);
+      weights.faded += range.size * (count == 1 ? term(range.first).modulus
+                                                : Scalar(count * kernel.envelope(range.first)));
     }
     return weights;
   }
@@ -72,10 +76,11 @@ class Series {
   /// most `gain` a unit of length, the expectation may instead be that at the start of the cell,
   /// with the threshold lowered by all that U can gain on it: there no frequency need have settled.
   [[nodiscard]] Scalar log_most(const KernelTerms<Scalar>& weights, const Scalar& first,
-                                const Scalar& last, const Threshold<Scalar>& threshold,
+                                const Scalar& last, Threshold<Scalar> threshold,
                                 const std::optional<Scalar>& gain) const {
     using std::abs;
     using std::floor;
+    threshold.offset = sum_down(threshold.offset, spectrum_.addition.lower);
     Scalar most = -infinity<Scalar>();
     const std::size_t last_cell = cell_of(last);
     Scalar begin = first;
@@ -110,7 +115,8 @@ class Series {
 
   /// Not above the logarithm of the expectation at this length.
   [[nodiscard]] Scalar log_least(const KernelTerms<Scalar>& weights, const Scalar& length,
-                                 const Threshold<Scalar>& threshold) const {
+                                 Threshold<Scalar> threshold) const {
+    threshold.offset = sum_up(threshold.offset, spectrum_.addition.upper);
     const Sum sum = add_up(weights, cell_of(length), length, 0, threshold);
     return scaled_log(sum.value - sum.error, -1, length, threshold);
   }
@@ -210,16 +216,16 @@ class Series {
       const Scalar drift = segment.drift(strides + reach / stride) + slip * segment.residual;
       const Scalar size = value.modulus();
       const Scalar bend = turn.square() / 8;
-      const Scalar modelled =
-          drift + rounding * std::max(size, Scalar(discrete_ ? 0 : segment.size));
+      const Scalar blur = rounding * std::max(size, Scalar(discrete_ ? 0 : segment.size));
+      const Scalar modelled = drift + blur;
       const Scalar unknown = std::min<Scalar>(segment.size, modelled + size);
       if (modelled + bend * size < unknown) {
         const Complex<Scalar> weighted = term.coefficient * value;
         at_first += weighted.re;
         at_last += reach > 0 ? (weighted * turn.exponential()).re : weighted.re;
-        error += term.envelope * (modelled + bend * size);
+        error += term.modulus * (drift + bend * size) + term.envelope * blur;
       } else {
-        error += term.envelope * unknown;
+        error += term.modulus * unknown;
       }
     }
     if (spectrum_.atom) {
@@ -234,7 +240,7 @@ class Series {
   Spectrum<Scalar> spectrum_;
   TiltPoint<Scalar> tilt_;
   Window<Scalar> window_;
-  Index stride_;
+  Index stride_ = spectrum_.stride;
   bool discrete_;
   std::size_t cells_ = 1;
 };

@@ -8,56 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include <ergodic/bounds/sharp/plan.hpp>
 #include <ergodic/bounds/sharp/powers.hpp>
-#include <ergodic/bounds/sharp/stepper.hpp>
-#include <ergodic/bounds/sharp/track.hpp>
 
 // The generating function at the frequencies 2 pi k / period, from k = 0 up to as far as is wanted
 // and affordable. The number of frequencies decides how tight the bound is, never whether it holds.
 namespace ergodic::detail {
-
-/// Up to this many states, squaring is always the cheaper way.
-inline constexpr Index most_always_squared = 40;
-
-/// No chain with more states is ever made dense.
-inline constexpr Index most_squared_states = 512;
-
-/// The operations that one spectrum may take at an effort of 1.
-inline constexpr double most_spectrum_work = 1e11;
-
-template <Real Scalar>
-struct SpectrumPlan {
-  Scalar period;
-  Window<Scalar> window;
-  std::int64_t degree;          ///< The last frequency wanted, where few need computing.
-  std::int64_t stepped_degree;  ///< The same where each needs computing.
-  Scalar tolerance;             ///< The error that is good enough, in units of the norm.
-  Scalar tail;                  ///< The expected tail in those units: a larger error is useless.
-  double effort;
-  bool all_or_nothing;  ///< Whether fewer frequencies are of no use.
-};
-
-template <Real Scalar>
-struct Spectrum {
-  struct Followed {
-    std::int64_t frequency;
-    Track<Scalar> track;
-  };
-  /// Frequencies whose values are all at most `size` throughout the window.
-  struct Faded {
-    std::int64_t first;
-    std::int64_t last;
-    Scalar size;
-  };
-
-  std::int64_t degree = -1;  ///< Each frequency up to this one is in one of the lists.
-  std::vector<Followed> followed{};
-  std::vector<Faded> faded{};
-  /// In continuous time, the paths that stay at the least excess all along: an atom of U.
-  std::optional<Segment<Scalar>> atom{};
-  Scalar least_excess{};
-  double work = 0;
-};
 
 template <Real Scalar>
 class SpectrumBuilder {
@@ -65,17 +21,27 @@ class SpectrumBuilder {
   SpectrumBuilder(const Contraction<Scalar>& contraction, const SpectrumPlan<Scalar>& plan)
       : contraction_(contraction), plan_(plan) {}
 
-  /// Picks stepping or squaring by predicted cost. The degree is -1 if neither is of use.
+  /// Picks the method by predicted cost. The degree is -1 if none is of use.
   [[nodiscard]] Spectrum<Scalar> build() && {
     using std::log;
-
+    spectrum_.stride = contraction_.stride;
     const auto ticks = static_cast<double>(log(plan_.window.last / squaring_tick()));
     const double squaring = (std::min(1.5 * ticks, 20.0) + (contraction_.discrete() ? 1 : 10)) *
                             Powers<Scalar>::squaring_cost(contraction_.states());
-    if (contraction_.states() > most_always_squared) {
-      // Squaring computes about 24 frequencies where stepping computes 75 blocks.
+    // Squaring computes about 24 frequencies where stepping computes 75 blocks.
+    if (contraction_.states() <= most_always_squared) {
+      const double whole_run =
+          block_product_cost(contraction_.chain) * static_cast<double>(plan_.window.last);
+      if (steps_may_pay() &&
+          whole_run * static_cast<double>(plan_.stepped_degree) < 600 * squaring) {
+        step(4 * whole_run, plan_.stepped_degree);
+      }
+    } else if (plan_.break_even > 0) {
       const bool rival = contraction_.states() <= most_squared_states && 24 * squaring <= budget();
-      step(rival ? squaring / 3 : budget() / 2);
+      step(std::min(plan_.break_even, rival ? squaring / 3 : budget() / 2), plan_.stepped_degree);
+    }
+    if (spectrum_.degree < 0 && is_finite(plan_.break_even)) {
+      return expanded_spectrum(contraction_, plan_);
     }
     if (spectrum_.degree < 0 && contraction_.states() <= most_squared_states &&
         8 * squaring <= budget()) {
@@ -89,14 +55,21 @@ class SpectrumBuilder {
   }
 
  private:
-  static constexpr std::int64_t block_size = block_frequencies;
+  static constexpr std::int64_t block_size = block_frequencies<Scalar>;
 
   [[nodiscard]] double budget() const { return most_spectrum_work * plan_.effort; }
 
   /// The gain from one more frequency falls with their number, and so does what it may cost.
   [[nodiscard]] bool affordable(double work, std::int64_t frequencies) const {
-    const double worth = plan_.window.first < plan_.window.last ? 50 : 400;
+    const double worth = plan_.window.first < plan_.window.last ? length_worth : tail_worth;
     return work <= budget() && work * static_cast<double>(frequencies) <= worth * budget();
+  }
+
+  /// A short run of a small chain costs less by steps. In continuous time their number grows with
+  /// the frequency, and a lattice's many digits need the smaller rounding of squares.
+  [[nodiscard]] bool steps_may_pay() const {
+    return contraction_.states() <= most_always_squared && contraction_.discrete() &&
+           !plan_.all_or_nothing;
   }
 
   [[nodiscard]] Scalar theta(std::int64_t k) const { return spacing_ * Scalar(k); }
@@ -110,7 +83,7 @@ class SpectrumBuilder {
   /// Only the thread that asked may call the user's callback.
   void report(double fraction) const {
     if (this_thread() == caller_) {
-      contraction_.chain.monitor().report("frequencies of the sharp bound", fraction);
+      contraction_.chain.monitor().report(frequencies_task, fraction);
     }
   }
 
@@ -120,8 +93,10 @@ class SpectrumBuilder {
            plan_.tail;
   }
 
-  void keep(std::int64_t k, Track<Scalar> track) {
-    if (track.front().size <= plan_.tolerance) {
+  void keep(std::int64_t k, Track<Scalar> track) { keep(k, std::move(track), plan_.tolerance); }
+
+  void keep(std::int64_t k, Track<Scalar> track, const Scalar& tolerance) {
+    if (track.front().size <= tolerance) {
       spectrum_.faded.push_back({k, k, track.front().size});
     } else {
       spectrum_.followed.push_back({k, std::move(track)});
@@ -131,6 +106,7 @@ class SpectrumBuilder {
   struct Block {
     std::vector<Track<Scalar>> tracks;
     double work = 0;
+    Scalar longest_jump{0};
   };
 
   [[nodiscard]] Block step_block(std::int64_t first, const Following<Scalar>& following) const {
@@ -138,8 +114,10 @@ class SpectrumBuilder {
     for (std::int64_t k = first; k < first + block_size; ++k) {
       thetas.push_back(theta(k));
     }
-    Stepper<Scalar> stepper(contraction_, thetas, plan_.window.grain);
-    return {follow<Scalar>(contraction_, stepper, thetas, following), stepper.work()};
+    Stepper<Scalar> stepper(contraction_, thetas.back(), plan_.window.grain, following.tolerance,
+                            longest_jump_);
+    return {follow<Scalar>(contraction_, stepper, thetas, following), stepper.work(),
+            stepper.longest_jump()};
   }
 
   /// An atom keeps every frequency from fading, and can outweigh the whole tail.
@@ -147,7 +125,7 @@ class SpectrumBuilder {
     Contraction<Scalar> confined = contraction_;
     confined.confined = true;
     const std::vector<Scalar> thetas(block_size, Scalar(0));
-    Stepper<Scalar> stepper(confined, thetas, plan_.window.grain);
+    Stepper<Scalar> stepper(confined, 0, plan_.window.grain, 0, infinity<Scalar>());
     const std::vector<Track<Scalar>> tracks = follow<Scalar>(
         confined, stepper, thetas, {plan_.window, plan_.tolerance, spectrum_.work / 4});
     if (!tracks.empty()) {
@@ -156,19 +134,25 @@ class SpectrumBuilder {
     }
   }
 
-  /// Blocks of frequencies in waves. The first block runs alone and prices the others.
-  void step(double most_pilot_work) {
-    constexpr std::int64_t widest_wave = 16;
+  /// Blocks of frequencies in waves, up to `degree`. The first block runs alone and prices the
+  /// others.
+  void step(double most_pilot_work, std::int64_t degree) {
+    using std::log;
     // On a large chain the products are threaded instead, and one block is in memory at a time.
     const bool side_by_side =
         contraction_.states() <= 16'384 && contraction_.chain.rates().lists_rows();
+    const std::int64_t widest_wave = side_by_side ? 8 : 1;
     Following<Scalar> following{plan_.window, plan_.tolerance, most_pilot_work};
     following.report = [&] {
-      report(std::max(spectrum_.work / budget(), static_cast<double>(spectrum_.degree) /
-                                                     static_cast<double>(plan_.stepped_degree)));
+      report(std::max(spectrum_.work / budget(),
+                      static_cast<double>(spectrum_.degree) / static_cast<double>(degree)));
     };
     for (std::int64_t count = 1; count > 0;) {
       const std::int64_t first = spectrum_.degree + 1;
+      // The coefficients fall with the frequency, and so does what an error costs.
+      following.tolerance =
+          plan_.tolerance *
+          Scalar(plan_.all_or_nothing ? 1 : std::clamp<std::int64_t>(first / 8, 1, 4));
       std::vector<Block> blocks(count);
       for_each_block(count, side_by_side && following.most_work > 1e5, [&](std::ptrdiff_t b) {
         blocks[b] = step_block(first + b * block_size, following);
@@ -182,20 +166,27 @@ class SpectrumBuilder {
         if (block.tracks.empty() || (first == 0 && !of_use(block.tracks.front()))) {
           return;
         }
-        for (std::size_t k = 0; k < block.tracks.size() && spectrum_.degree < plan_.degree; ++k) {
-          keep(++spectrum_.degree, std::move(block.tracks[k]));
+        // A frequency that has faded far under the tolerance was done sooner.
+        const Segment<Scalar>& highest = block.tracks.back().front();
+        following.head_start =
+            highest.from *
+            (highest.size < following.tolerance
+                 ? std::max<Scalar>(log(following.tolerance) / log(highest.size), 0.5)
+                 : Scalar(0.9));
+        longest_jump_ = block.longest_jump;
+        for (std::size_t k = 0; k < block.tracks.size() && spectrum_.degree < degree; ++k) {
+          keep(++spectrum_.degree, std::move(block.tracks[k]), following.tolerance);
         }
       }
       const auto reaches = [&](std::int64_t more) {
         return affordable(spectrum_.work + price * static_cast<double>(more),
                           spectrum_.degree + more * block_size);
       };
-      const std::int64_t wanted =
-          (plan_.stepped_degree - spectrum_.degree + block_size - 1) / block_size;
+      const std::int64_t wanted = (degree - spectrum_.degree + block_size - 1) / block_size;
       if (plan_.all_or_nothing && !reaches(wanted)) {
         return;
       }
-      for (count = std::min(wanted, widest_wave); count > 0 && !reaches(count);) {
+      for (count = std::min({wanted, 2 * count, widest_wave}); count > 0 && !reaches(count);) {
         --count;
       }
       // In continuous time a higher frequency needs shorter ticks, and can cost much more.
@@ -205,8 +196,7 @@ class SpectrumBuilder {
 
   [[nodiscard]] Scalar squaring_tick() const {
     Scalar tick = plan_.window.grain;
-    const Scalar size =
-        2 * (contraction_.chain.exit().maxCoeff() + contraction_.reach(theta(plan_.degree)));
+    const Scalar size = 2 * (contraction_.pace + contraction_.reach(theta(plan_.degree)));
     while (!contraction_.discrete() && 8 * tick * size > 1) {
       tick /= 2;
     }
@@ -271,7 +261,8 @@ class SpectrumBuilder {
     spectrum_.degree = 1;
     std::vector<typename Spectrum<Scalar>::Faded>
         ahead;  // Cleared ranges past a gap, nearest last.
-    double work = 0;
+    bool stepped = !steps_may_pay();
+    double shared_work = 0;
     for (std::int64_t lead = 0, probes = 2, streak = 0;
          spectrum_.degree < plan_.degree && affordable(spectrum_.work, probes); ++probes) {
       const std::int64_t next = spectrum_.degree + 1;
@@ -284,15 +275,20 @@ class SpectrumBuilder {
         ahead.push_back({std::max(k - radius, next), std::min(k + radius, end), plan_.tolerance});
       } else if (k == next) {
         keep(++spectrum_.degree, track_of(probe, k));
+        // A long run of them means a short run of the chain, which steps may follow for less.
+        if (streak >= 12 && !std::exchange(stepped, true)) {
+          step(probe.work() * block_size, end);
+        }
         // After a run of frequencies that did not fade, the next few are followed side by side.
-        std::vector<Block> blocks(std::min<std::int64_t>({++streak / 8, end - k, 32}));
+        std::vector<Block> blocks(
+            std::min<std::int64_t>({++streak / 8, end - spectrum_.degree, 32}));
         for_each_block(std::ssize(blocks), probe.work() > 1e5, [&](std::ptrdiff_t b) {
-          Powers<Scalar> powers(contraction_, rates, theta(k + 1 + b), tick);
-          blocks[b] = {{track_of(powers, k + 1 + b)}, powers.work()};
+          Powers<Scalar> powers(contraction_, rates, theta(spectrum_.degree + 1 + b), tick);
+          blocks[b] = {{track_of(powers, spectrum_.degree + 1 + b)}, powers.work()};
         });
         for (Block& block : blocks) {
           keep(++spectrum_.degree, std::move(block.tracks.front()));
-          work += block.work;
+          spectrum_.work += block.work;
           ++streak;
           ++probes;
         }
@@ -304,8 +300,8 @@ class SpectrumBuilder {
         spectrum_.faded.push_back(ahead.back());
         lead = std::max(lead, (ahead.back().last - ahead.back().first) / 2);
       }
-      work += probe.work();
-      spectrum_.work = work + zeroth.work() + first.work();
+      spectrum_.work += probe.work() - std::exchange(shared_work, zeroth.work() + first.work());
+      spectrum_.work += shared_work;
       report(std::max(spectrum_.work / budget(),
                       static_cast<double>(spectrum_.degree) / static_cast<double>(plan_.degree)));
     }
@@ -315,6 +311,7 @@ class SpectrumBuilder {
   const SpectrumPlan<Scalar>& plan_;
   Scalar spacing_ = 2 * half_turn<Scalar>() / plan_.period;
   const void* caller_ = this_thread();
+  Scalar longest_jump_ = infinity<Scalar>();  ///< What the frequencies so far have shown.
   Spectrum<Scalar> spectrum_;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -159,7 +158,8 @@ template <Real Scalar>
   // A model serves the levels near its own, so it is built again only if the answer is far off.
   Scalar guess = best * sqrt(std::max<Scalar>(1 - log_prefactor_guess(exponent) / exponent, 0.1));
   for (int attempt = 0; attempt < 4 && range > 0; ++attempt) {
-    std::deque<Flank<Scalar>> flanks;
+    std::vector<Flank<Scalar>> flanks;
+    flanks.reserve(sides.size());  // The models borrow them.
     std::vector<std::optional<TailModel<Scalar>>> models(sides.size());
     for (std::size_t i = 0; i < sides.size(); ++i) {
       const Scalar level = sum_down(sides[i].least, guess);

@@ -52,7 +52,8 @@ using Track = std::vector<Segment<Scalar>>;
 template <Real Scalar>
 class SegmentFit {
  public:
-  SegmentFit(const Contraction<Scalar>& contraction, Propagator<Scalar>& propagator,
+  /// The propagator may be null if the stride is 1.
+  SegmentFit(const Contraction<Scalar>& contraction, Propagator<Scalar>* propagator,
              const Orbit<Scalar>& orbit)
       : contraction_(contraction), orbit_(orbit), phases_(orbit.frequencies()) {
     const Index stride = contraction.stride;
@@ -62,7 +63,7 @@ class SegmentFit {
       Orbit<Scalar> ahead = orbit;
       total_change_ = orbit.change;
       for (Index phase = 1; phase < stride; ++phase) {
-        propagator.advance(ahead, 1);
+        propagator->advance(ahead, 1);
         add_multiple(total_change_.data(), Scalar(1), ahead.change.data(), total_change_.size());
         record(ahead);
       }
@@ -142,6 +143,7 @@ struct Following {
   Window<Scalar> window;
   Scalar tolerance;                ///< The error that is good enough, in units of the norm.
   double most_work;                ///< Give up rather than pass this many operations.
+  Scalar head_start = 0;           ///< A length before which no frequency is expected to be done.
   std::function<void()> report{};  ///< Called after each leap, if given.
 };
 
@@ -152,6 +154,7 @@ template <Real Scalar>
                                                 Propagator<Scalar>& propagator,
                                                 const std::vector<Scalar>& thetas,
                                                 const Following<Scalar>& plan) {
+  using std::floor;
   using std::log;
   const Window<Scalar>& window = plan.window;
   const Scalar tick = propagator.tick();
@@ -163,23 +166,25 @@ template <Real Scalar>
   Scalar position = 0;
   Scalar earlier_distance = infinity<Scalar>();
   for (Scalar needed = 0;;) {
-    const Scalar leap = position < first
-                            ? std::min(propagator.leap(position), Scalar(first - position))
-                            : Scalar(window.cell / tick);
+    const Scalar bold = position == 0 && plan.head_start >= tick
+                            ? Scalar(floor(plan.head_start / tick))
+                            : propagator.leap(position);
+    const Scalar leap =
+        position < first ? std::min<Scalar>(bold, first - position) : Scalar(window.cell / tick);
     // Early decay is the fastest, so a forecast from it errs towards going on.
     const bool forecast = propagator.work() > plan.most_work / 8;
     const double ahead = std::max(propagator.cost(leap), forecast ? propagator.cost(needed) : 0);
     if (!(propagator.work() + ahead <= plan.most_work)) {
       return {};
     }
-    renew(contraction, thetas, orbit);
+    renew(contraction, orbit);
     propagator.advance(orbit, leap);
     position += leap;
     if (plan.report) {
       plan.report();
     }
     const Scalar from = position * tick;
-    const SegmentFit<Scalar> fit(contraction, propagator, orbit);
+    const SegmentFit<Scalar> fit(contraction, &propagator, orbit);
     Scalar distance = 0;  // The log of the worst error over the tolerance.
     for (std::size_t k = 0; k < thetas.size(); ++k) {
       if (done[k]) {
@@ -193,9 +198,11 @@ template <Real Scalar>
       if (done[k] || position >= first) {
         tracks[k].push_back(std::move(segment));
       }
-      if (done[k]) {
-        // Left to fade, it would slow its neighbours with subnormal numbers.
-        orbit.change.middleCols(2 * static_cast<Index>(k), 2).setZero();
+      orbit.errors[k].change = done[k] ? Scalar(0) : orbit.errors[k].change;
+      // Left to fade, it would slow its neighbours with subnormal numbers.
+      for (Index x = 0; x < contraction.states() && done[k]; ++x) {
+        set_complex(orbit.change, x, static_cast<Index>(k), {});
+        set_complex(orbit.value, x, static_cast<Index>(k), {});
       }
     }
     if (std::find(done.begin(), done.end(), false) == done.end()) {
