@@ -234,4 +234,22 @@ TEST_CASE("Perron and Chernoff on a large chain agree with its lumped form") {
              WithinRel(log_tail(Chernoff(small), question), 1e-3));
 }
 
+TEST_CASE("The start's average of a vector is rounded up at any range") {
+  const Chain chain(rows({{.5, .5, 0}, {.25, .5, .25}, {0, .5, .5}}));
+  const Eigen::VectorXd f = values({0, 1, 2});
+  for (const double depth : {0.0, 1e-9, 3.0, 300.0, 330.0, 400.0, 5000.0}) {
+    const Eigen::VectorXd logs = values({7 - depth, 7 - 2 * depth, 7});
+    const auto check = [&](const TimeAverage<>& average, long double truth) {
+      CAPTURE(depth);
+      const double found = detail::log_start_average(average.data(), logs);
+      CHECK(found >= truth);
+      CHECK(found <= truth + 1e-13 * (1 + depth));
+    };
+    const long double first = std::exp(logs[0] - 7.0L);
+    const long double second = std::exp(logs[1] - 7.0L);
+    check(TimeAverage(chain, f), 7 + std::log((first + 2 * second + 1) / 4));
+    check(TimeAverage(chain, f, 0), logs[0]);
+  }
+}
+
 }  // namespace ergodic::test::perron_test

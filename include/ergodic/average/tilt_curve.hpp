@@ -7,6 +7,7 @@
 #include <ergodic/average/moments.hpp>
 #include <ergodic/average/tilt_grid.hpp>
 #include <ergodic/core/rounding.hpp>
+#include <ergodic/linalg/exponentials.hpp>
 
 namespace ergodic::detail {
 
@@ -15,9 +16,29 @@ template <Real Scalar>
 [[nodiscard]] Scalar log_start_average(const AverageData<Scalar>& average,
                                        const Vector<Scalar>& logs) {
   using std::abs;
+  using std::log;
+  using std::sqrt;
   const Vector<Scalar>& start = average.start();
   const StationaryLaw<Scalar>* law =
       average.starts_stationary() ? &stationary_law(average.chain()) : nullptr;
+  const auto rounded_up = [&](const Scalar& logarithm, const Scalar& size) -> Scalar {
+    return logarithm + epsilon<Scalar>() * (64 + 4 * (size + abs(logarithm))) +
+           (law != nullptr ? law->relative_error : Scalar(0));
+  };
+  // Raising the faintest entries is safe. If the sum is far above them, neither that nor any
+  // underflow changes it by a rounding.
+  const Extremes<Scalar> ends = extremes(logs);
+  const Scalar depth = std::min(ends.span(), plain_log_range<Scalar>());
+  Vector<Scalar> plain(logs.size());
+  for (Index x = 0; x < logs.size(); ++x) {
+    plain[x] = std::max<Scalar>(logs[x] - ends.greatest, -depth);
+  }
+  exponentials(plain.data(), plain.data(), plain.size(), Origin::zero);
+  plain.array() *= start.array();
+  const Scalar sum = accurate_sum(plain.data(), plain.size());
+  if (sum * epsilon<Scalar>() > sqrt(tiniest<Scalar>())) {
+    return rounded_up(log(sum) + ends.greatest, abs(ends.greatest) + depth);
+  }
   WideVector<Scalar> terms;
   Scalar size(0);
   for (Index x = 0; x < logs.size(); ++x) {
@@ -27,9 +48,7 @@ template <Real Scalar>
       size = std::max<Scalar>(size, abs(logs[x]));
     }
   }
-  const Scalar logarithm = log(accurate_sum(terms.data(), static_cast<Index>(terms.size())));
-  return logarithm + epsilon<Scalar>() * (64 + 4 * (size + abs(logarithm))) +
-         (law != nullptr ? law->relative_error : Scalar(0));
+  return rounded_up(log(accurate_sum(terms.data(), static_cast<Index>(terms.size()))), size);
 }
 
 /// The rate rho and the prefactor q . h / min h of the bound E exp(r S) <= e^(n rho) q . h / min h.
