@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -129,9 +130,9 @@ class Flank {
   }
 
   /// The tilt that minimises `objective` among those above `least`, searched for from `guess`.
-  template <class Objective>
-  TiltPoint<Scalar> minimize(const Objective& objective, const Scalar& length, const Scalar& least,
-                             const Scalar& guess, const Scalar& tolerance) {
+  TiltPoint<Scalar> minimize(const std::function<Scalar(const TiltPoint<Scalar>&)>& objective,
+                             const Scalar& length, const Scalar& least, const Scalar& guess,
+                             const Scalar& tolerance) {
     const Scalar speed = discrete() ? Scalar(200) : Scalar(1'000'000 * (pace() + 1 / length));
     const Scalar most = speed / std::min(highest_ - lowest_, smallest_gap());
     std::optional<TiltPoint<Scalar>> best;

@@ -94,7 +94,8 @@ template <Real Scalar>
   const Scalar settling = 16 * memory / (flank.highest() - flank.lowest());
   const auto jumps = static_cast<double>(std::min(settling, longest) *
                                          (flank.discrete() ? Scalar(1) : flank.pace()));
-  const double price = product * (15 + std::min(jumps, 12 * std::sqrt(jumps)));
+  const double price = leap_cost(chain) / block_frequencies<Scalar> +
+                       product * (10 + std::min(jumps, 12 * std::sqrt(jumps)));
   const double stepped = std::min(budget / price, std::sqrt(length_worth * budget / price));
   const double frequencies = stepped < 4 ? 0 : std::max(usual, 2 * std::min(stepped, 100.0));
   // The period is about 8 / r, and the series serves until theta times the memory is about 1/2. It

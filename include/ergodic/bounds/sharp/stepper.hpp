@@ -18,6 +18,13 @@ template <Real Scalar>
                              (4 * chain.rates().entries() + 20 * chain.states() + 200));
 }
 
+/// The same for the passes that set up a leap and judge it. On a large chain they wait for memory.
+template <Real Scalar>
+[[nodiscard]] double leap_cost(const ChainData<Scalar>& chain) {
+  const Index waiting = chain.states() > 16'384 ? 3000 * chain.states() : 0;
+  return 2 * block_product_cost(chain) + static_cast<double>(waiting);
+}
+
 /// Moves a block of frequencies on together by products with the chain, whatever its storage.
 /// In continuous time a tick is a Poisson mixture of the powers of W = I + (Q + diag w) / pace.
 template <Real Scalar>
@@ -55,8 +62,7 @@ class Stepper final : public Propagator<Scalar> {
 
   void advance(Orbit<Scalar>& orbit, const Scalar& ticks) override {
     using std::ceil;
-    // The passes that judge a leap are worth a few products.
-    this->charge(5 * product_cost());
+    this->charge(leap_cost(contraction_.chain));
     for (Scalar left = ticks; left > 0;) {
       // Equal pieces leave no short one to crawl.
       const Scalar piece =
