@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include <ergodic/chain/poisson.hpp>
@@ -27,6 +28,7 @@ class Perturbation {
 
   [[nodiscard]] const std::vector<Scalar>& coefficients() const { return coefficients_; }
   [[nodiscard]] const std::vector<Vector<Scalar>>& vectors() const { return vectors_; }
+  [[nodiscard]] std::vector<Vector<Scalar>> take_vectors() && { return std::move(vectors_); }
 
   /// Adds an order. The last one needs no vector, and one whose coefficient overflows gets none.
   void extend(bool with_vector) {

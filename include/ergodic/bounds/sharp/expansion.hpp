@@ -46,7 +46,7 @@ template <Real Scalar>
     } catch (const NotConverged&) {
       // Fewer terms serve fewer frequencies.
     }
-    return series.vectors();
+    return std::move(series).take_vectors();
   });
 }
 

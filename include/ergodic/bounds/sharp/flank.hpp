@@ -143,7 +143,12 @@ class Flank {
       }
       return objective(point);
     };
-    const SearchRange<Scalar> range{std::min<Scalar>(least, most / 4), guess, most};
+    // On a large chain the first search starts where the eigenvector is nearly flat, and cheap.
+    const bool cautious = points_.empty() && tilt_grid(*average_).family().is_large() &&
+                          is_finite(memory_of(*average_)) && 64 * guess * memory_of(*average_) > 1;
+    const Scalar first =
+        cautious ? std::max<Scalar>(least, 1 / (64 * memory_of(*average_))) : guess;
+    const SearchRange<Scalar> range{std::min<Scalar>(least, most / 4), first, most};
     static_cast<void>(minimize_from<Scalar>(sample, range, tolerance));
     return *best;
   }
