@@ -173,6 +173,7 @@ class SpectrumBuilder {
             (highest.size < following.tolerance
                  ? std::max<Scalar>(log(following.tolerance) / log(highest.size), 0.5)
                  : Scalar(0.9));
+        following.head_start *= Scalar(plan_.all_or_nothing ? 0 : 1);
         longest_jump_ = block.longest_jump;
         for (std::size_t k = 0; k < block.tracks.size() && spectrum_.degree < degree; ++k) {
           keep(++spectrum_.degree, std::move(block.tracks[k]), following.tolerance);

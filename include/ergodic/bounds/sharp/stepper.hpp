@@ -68,10 +68,14 @@ class Stepper final : public Propagator<Scalar> {
       const Scalar piece =
           longest_jump_ > 0 ? Scalar(ceil(left / ceil(left / longest_jump_))) : Scalar(0);
       if (!worth_jumping(piece)) {
-        return crawl(orbit, left);
-      }
-      if (jump(orbit, piece)) {
+        // A long crawl is cut up, so that its errors follow the change as that dies away.
+        const Scalar part = std::min(left, Scalar(contraction_.discrete() ? 256 : 4));
+        crawl(orbit, part);
+        left -= part;
+      } else if (jump(orbit, piece)) {
         left -= piece;
+      }
+      if (left > 0 || worth_jumping(piece)) {
         renew(contraction_, orbit);
       }
     }

@@ -208,7 +208,8 @@ template <Real Scalar>
     if (std::find(done.begin(), done.end(), false) == done.end()) {
       return tracks;
     }
-    needed = window.last / tick - position;
+    // The distance may stall for a while before it falls, so a forecast looks only so far ahead.
+    needed = std::min<Scalar>(window.last / tick - position, 4 * position);
     if (distance < earlier_distance) {
       needed = std::min(needed, Scalar(leap * distance / (earlier_distance - distance)));
     }
