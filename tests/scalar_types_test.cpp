@@ -96,4 +96,25 @@ TEMPLATE_TEST_CASE("bounds hold in every scalar", "", float, long double, Precis
   CHECK(simulated.contains(Scalar(exact)));
 }
 
+TEST_CASE("a drift that stalls BiCGSTAB in float is not taken for a well") {
+  // Independent bits, too many to eliminate; f reads one.
+  constexpr int bits = 15;
+  constexpr int states = 1 << bits;
+  constexpr float up = 1e-4F;
+  const auto rates = detail::sparse_from_entries<float>(states, states, [](auto add) {
+    for (int x = 0; x < states; ++x) {
+      float exit = 0;
+      for (int bit = 1; bit < states; bit *= 2) {
+        const float rate = (x & bit) != 0 ? 1 : up;
+        add(x, x ^ bit, rate);
+        exit += rate;
+      }
+      add(x, x, -exit);
+    }
+  });
+  const Eigen::VectorXf f = Eigen::Vector2f(0, 1).replicate(states / 2, 1);
+  CHECK_THAT(asymptotic_variance(TimeAverage(ContinuousChain<float>(rates), f)),
+             WithinRel(2 * up / std::pow(1 + up, 3.0F), 1e-4F));
+}
+
 }  // namespace ergodic::test::scalar_types_test

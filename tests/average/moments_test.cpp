@@ -110,6 +110,28 @@ TEST_CASE("an asymptotic variance that is all rounding is refused") {
   CHECK(asymptotic_variance(TimeAverage(well, s)) > 1e80);
 }
 
+TEST_CASE("wells with nearly the same mean keep their slow term on a chain that could iterate") {
+  // f is the sum of two eigenfunctions, with the rates 1 + weak and 2 weak.
+  static constexpr int n = 400;
+  const auto variance = [](double weak, double lift) {
+    Eigen::MatrixXd rates(n, n);
+    Eigen::VectorXd f(n);
+    for (int x = 0; x < n; ++x) {
+      f[x] = (x % 2 == 0 ? 1 : -1) + (2 * x < n ? lift : -lift);
+      for (int y = 0; y < n; ++y) {
+        rates(x, y) = x == y ? 0 : (2 * x / n == 2 * y / n ? 1 : weak) * 2 / n;
+      }
+    }
+    return asymptotic_variance(TimeAverage(ContinuousChain(as_generator(rates)), f));
+  };
+  constexpr double step = 0x1p-40;
+  CHECK_THAT(variance(0.5, 1), WithinRel(2 / 1.5 + 2, 1e-12));
+  CHECK_THAT(variance(1e-20, step), WithinRel(2 + step * step / 1e-20, 1e-7));
+  // The step is 4,096 roundings of f.
+  CHECK_THAT(variance(1e-28, step), WithinRel(2 + step * step / 1e-28, 1e-3));
+  CHECK_THAT(refusal<NotConverged>([&] { return variance(1e-40, 0); }), Mentions("same mean"));
+}
+
 TEST_CASE("transient states that outlast the scalar's range leave the variance alone") {
   Eigen::MatrixXd p = birth_death(402, .7, .1);
   p.topLeftCorner(2, 3) = rows({{.9, .1, 0}, {.3, .7, 0}});

@@ -27,7 +27,8 @@ class PoissonIteration {
   PoissonIteration(const ChainData<Scalar>& chain, const Vector<Scalar>& source)
       : rates_(chain.rates()),
         flow_(stationary_law(chain).probabilities.cwiseProduct(chain.exit())),
-        wait_(chain.exit()) {
+        wait_(chain.exit()),
+        mixes_(stationary_law(chain).iterated) {
     // An absorbing state is the whole closed class, where the source is 0.
     for (Scalar& wait : wait_) {
       wait = wait > 0 ? Scalar(1 / wait) : Scalar(0);
@@ -66,10 +67,39 @@ class PoissonIteration {
       residual = b_.cwiseQuotient(sizes_) - residual;
       before = largest_entry(residual);
     }
-    return {u_ * unit_, before <= loosest() ? relative_error(residual) : infinity<Scalar>()};
+    const Scalar error = before <= loosest() ? relative_error(residual) : infinity<Scalar>();
+    const bool trusted = is_finite(error) && (mixes_ || reaches_ground(solver, budget));
+    return {u_ * unit_, trusted ? error : infinity<Scalar>()};
   }
 
  private:
+  /// A residual r hides r^2 T of the variance, where T is the jumps needed to leave a well, and a
+  /// source with nearly the same mean in every well converges without meeting T. So this finds a z
+  /// with (I - J) z >= 1/2 off the state of most flow, which proves T under about 1 / epsilon.
+  [[nodiscard]] bool reaches_ground(Bicgstab<Scalar>& solver, ProductBudget& budget) {
+    constexpr Index most_plain_steps = 2000;
+    const Index ground = std::max_element(flow_.data(), flow_.data() + flow_.size()) - flow_.data();
+    sizes_.setOnes();
+    Vector<Scalar> source = sizes_;
+    if (flow_[ground] > 0) {
+      source[ground] -= 1 / flow_[ground];
+    }
+    typename Bicgstab<Scalar>::Solution z = solver.solve(source, Scalar(0.125));
+    const auto proved = [&] {
+      return z.residual + epsilon<Scalar>() * largest_entry(z.x) <= Scalar(0.25);
+    };
+    // A strong drift can stall BiCGSTAB, and is where plain steps of the lazy chain do well.
+    Vector<Scalar> image;
+    for (Index k = 0; k < most_plain_steps && !proved() && budget.left > 0; ++k, --budget.left) {
+      budget.monitor.report(budget.task, 1);
+      apply(z.x, image);
+      add_multiple<Scalar>(image.data(), Scalar(-1), source.data(), image.size());
+      z.residual = largest_entry(image);
+      add_multiple<Scalar>(z.x.data(), Scalar(-0.5), image.data(), image.size());
+    }
+    return proved();
+  }
+
   /// y = (u - J u + flow . u) / sizes
   void apply(const Vector<Scalar>& u, Vector<Scalar>& y) const {
     rates_.apply(u, y);
@@ -107,6 +137,7 @@ class PoissonIteration {
   const Operator<Scalar>& rates_;
   Vector<Scalar> flow_;
   Vector<Scalar> wait_;
+  bool mixes_;
   Vector<Scalar> b_;  // Like the solution, in multiples of `unit_`.
   Scalar unit_{};
   Vector<Scalar> u_;

@@ -22,6 +22,8 @@ struct StationaryLaw {
   /// Each true probability is within a factor 1 + relative_error of its weight.
   Scalar relative_error;
   Index likeliest;
+  /// Whether iteration proved it, which it cannot on a chain that is nearly decomposable.
+  bool iterated = false;
 };
 
 template <Real Scalar>
@@ -106,7 +108,10 @@ template <Real Scalar>
         [&] { return !(weights = law_by_elimination(chain)).empty(); });
   }
   if (found) {
-    return normalized_law<Scalar>({found->x.data(), found->x.data() + n}, found->relative_error);
+    StationaryLaw<Scalar> law =
+        normalized_law<Scalar>({found->x.data(), found->x.data() + n}, found->relative_error);
+    law.iterated = true;
+    return law;
   }
   return normalized_law<Scalar>(std::move(weights), Scalar(4 * n) * epsilon<Scalar>());
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -183,7 +184,8 @@ class StationaryIteration {
       });
       return inflow;
     }
-    constexpr Index band = 64;  // Eight sums of eight terms.
+    // A hardware scalar's band is eight sums of eight terms; any other's is added term by term.
+    constexpr Index band = std::is_floating_point_v<Scalar> ? 64 : 16;
     Vector<Scalar> part(n);
     for (Index top = 0; top < n; top += band) {
       part.setZero();
