@@ -9,6 +9,7 @@
 
 // Exponentials and logarithms of whole vectors. For `double` they run on the processor's vectors,
 // and docs/proofs/perron.md bounds their rounding; other scalars use their own functions.
+// Nothing checks the range: outside it a result can be any number, even of the wrong sign.
 namespace ergodic::detail {
 
 /// Whether the exponential has 1 taken off it, and the logarithm's argument 1 added.
