@@ -179,8 +179,8 @@ void compare_on_ising(const ByRows& P, const VectorXd& f) {
          .pairs = 3},
         [&] { return our_curve(P, f, rs); }, [&] { return symmetric_curve(P, f, rs, settings); });
   };
-  row("0.1", 0.1, {8, 3e-4}, 3);
-  row("0.1", 0.1, {4, 2e-4, 3}, 4);
+  row("0.1", 0.1, {8, 4e-4}, 3);
+  row("0.1", 0.1, {4, 2.5e-4, 3}, 4);
   row("1", 1, {4, 2e-4, 4}, 2);
 }
 
@@ -221,7 +221,7 @@ int main() {
   compare_one_way("dense 2,000", test::random_dense(2000, false), {4, 1e-9}, {3, 1e-10, 5});
   compare_one_way("random graph 1e5", ByRows(test::random_graph(100'000, 4, false)), {3, 1e-9},
                   {3, 1e-5, 3});
-  compare_one_way("grid 100 x 100", ByRows(test::grid(100, 0.5)), {20, 1e-9}, {12, 1e-6, 3});
+  compare_one_way("grid 100 x 100", ByRows(test::grid(100, 0.5)), {20, 1e-9}, {14, 2e-6, 3});
 #endif
   compare(
       {.task = "`Perron` sample size, Ising 65,536", .peer = "our 50 values, r to 0.1"},
