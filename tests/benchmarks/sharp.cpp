@@ -123,6 +123,14 @@ int main() {
   small_chain("2 states", test::rows({{.9, .1}, {.3, .7}}), test::values({0, 1}));
   small_chain("dense 30", test::random_dense(30, false), roots);
   small_chain("birth-death 30", test::birth_death(30, 0.3, 0.35), roots);
+  const test::Sparse queue = test::birth_death(30, 0.2, 0.3);
+  for (const char* deviation : {"0.1", "0.4"}) {
+    benchmark::measure("Sharp sample size, queue of 30, deviation " + std::string(deviation), 0.02,
+                       [&] {
+                         return sample_size(Sharp(TimeAverage(Chain(queue), roots, 0)),
+                                            {.deviation = std::stod(deviation), .risk = risk});
+                       });
+  }
   figure("Sharp sample size, Ising 65,536", "times the normal approximation's", 1.15,
          ising_over_normal);
   if (const char* folder = std::getenv("ERGODIC_CHAINS"); folder != nullptr && *folder != '\0') {

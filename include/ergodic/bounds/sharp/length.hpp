@@ -20,7 +20,8 @@ class LengthSearch {
                const Scalar& log_risk, const SharpOptions& options)
       : discrete_(average.chain().time() == Time::discrete),
         log_risk_(log_risk),
-        options_(options) {
+        options_(options),
+        small_(reached_part(average).chain->states() <= most_always_squared) {
     using std::log;
     bool certain = false;
     for (const Reaching<Scalar>& side : sides) {
@@ -37,7 +38,7 @@ class LengthSearch {
       enough_ = std::max(enough_, chernoff_length(flank));
     }
     // On a larger chain the work that a rough model saves is not worth a second one.
-    rough_ = rough_ && reached_part(average).chain->states() <= most_squared_states;
+    rough_ = rough_ && small_;
     if (is_finite(enough_)) {
       descend();
     }
@@ -106,7 +107,7 @@ class LengthSearch {
 
   /// The least step worth taking at this length.
   [[nodiscard]] Scalar resolution(const Scalar& length) const {
-    const Scalar share = std::max<Scalar>(options_.tolerance / 100, 16 * epsilon<Scalar>());
+    const Scalar share = std::max<Scalar>(Scalar(options_.tolerance / 100), 16 * epsilon<Scalar>());
     return std::max(whole(length * share), shortest());
   }
 
@@ -202,7 +203,7 @@ class LengthSearch {
 
   void descend() {
     constexpr int most_windows = 24;
-    Scalar share = std::max<Scalar>(1 - log_prefactor_guess(exponent_) / exponent_, 0.3);
+    Scalar share = std::max<Scalar>(1 - log_prefactor_guess(exponent_) / exponent_, Scalar(0.3));
     Scalar depth = share * Scalar(0.75);
     for (int count = 0, narrowed = 0; count < most_windows && enough_ > shortest(); ++count) {
       build(enough_ * depth, enough_ * share, enough_);
@@ -214,8 +215,10 @@ class LengthSearch {
         share = Scalar(0.9);
         depth = Scalar(0.7);
       } else if (window_.cell > (discrete_ ? 60 : 1) * enough_ * Scalar(options_.tolerance / 100) &&
-                 window_.cell > shortest() && narrowed++ < 2 && unsettled()) {
-        // Shorter cells follow a chain that has not yet settled more closely.
+                 window_.cell > shortest() && narrowed++ < 2 &&
+                 (unsettled() || (narrowed == 1 && count > 0 && !small_))) {
+        // Shorter cells follow a chain that has not yet settled more closely, and an answer that
+        // is windows away from Chernoff's is worth a model tuned for it alone.
         share = 1;
         depth = Scalar(0.9);
       } else {
@@ -227,6 +230,7 @@ class LengthSearch {
   bool discrete_;
   Scalar log_risk_;
   SharpOptions options_;
+  bool small_;
   Scalar exponent_;  ///< Minus the logarithm of each side's share of the risk.
   Scalar enough_;
   std::vector<Reaching<Scalar>> sides_;

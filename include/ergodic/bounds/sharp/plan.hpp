@@ -25,7 +25,9 @@ inline constexpr double most_spectrum_work = 1e11;
 
 /// The most that the work times the number of frequencies may be, in such limits. A length depends
 /// less on the last few than a tail does.
-inline constexpr double length_worth = 25;
+[[nodiscard]] inline double length_worth(Index states) {
+  return states > most_cached_states ? 25 : 50;
+}
 inline constexpr double tail_worth = 400;
 
 inline constexpr const char* frequencies_task = "frequencies of the sharp bound";
@@ -96,19 +98,20 @@ template <Real Scalar>
                                          (flank.discrete() ? Scalar(1) : flank.pace()));
   const double price = leap_cost(chain) / block_frequencies<Scalar> +
                        product * (10 + std::min(jumps, 12 * std::sqrt(jumps)));
-  const double stepped = std::min(budget / price, std::sqrt(length_worth * budget / price));
+  const double worth = length_worth(chain.states());
+  const double stepped = std::min(budget / price, std::sqrt(worth * budget / price));
   const double frequencies = stepped < 4 ? 0 : std::max(usual, 2 * std::min(stepped, 100.0));
   // The period is about 8 / r, and the series serves until theta times the memory is about 1/2. It
-  // costs next to nothing, so steps must afford three times as many frequencies.
+  // costs next to nothing, so steps must afford four times as many frequencies.
   const auto expanded = static_cast<double>(Scalar(0.65) / (r * memory));
-  const double rival = 3 * expanded;
+  const double rival = 4 * expanded;
   if (!(expanded > 3)) {
     return {frequencies};
   }
   if (rival > stepped) {
     return {8 * expanded, 0};
   }
-  return {frequencies, block_frequencies<Scalar> * length_worth * budget / (rival * rival)};
+  return {frequencies, block_frequencies<Scalar> * worth * budget / (rival * rival)};
 }
 
 /// Takes frequencies from the eigenvector's series while the majorant gains more by them than their

@@ -61,7 +61,8 @@ class SpectrumBuilder {
 
   /// The gain from one more frequency falls with their number, and so does what it may cost.
   [[nodiscard]] bool affordable(double work, std::int64_t frequencies) const {
-    const double worth = plan_.window.first < plan_.window.last ? length_worth : tail_worth;
+    const double worth =
+        plan_.window.first < plan_.window.last ? length_worth(contraction_.states()) : tail_worth;
     return work <= budget() && work * static_cast<double>(frequencies) <= worth * budget();
   }
 
@@ -140,7 +141,7 @@ class SpectrumBuilder {
     using std::log;
     // On a large chain the products are threaded instead, and one block is in memory at a time.
     const bool side_by_side =
-        contraction_.states() <= 16'384 && contraction_.chain.rates().lists_rows();
+        contraction_.states() <= most_cached_states && contraction_.chain.rates().lists_rows();
     const std::int64_t widest_wave = side_by_side ? 8 : 1;
     Following<Scalar> following{plan_.window, plan_.tolerance, most_pilot_work};
     following.report = [&] {
@@ -166,14 +167,14 @@ class SpectrumBuilder {
         if (block.tracks.empty() || (first == 0 && !of_use(block.tracks.front()))) {
           return;
         }
-        // A frequency that has faded far under the tolerance was done sooner.
+        // A frequency whose error is far under the tolerance was done sooner.
         const Segment<Scalar>& highest = block.tracks.back().front();
+        const Scalar error = std::min(highest.size, highest.drift(plan_.window.last));
+        const Scalar share = error < following.tolerance
+                                 ? Scalar(log(following.tolerance) / log(error))
+                                 : Scalar(0.5);
         following.head_start =
-            highest.from *
-            (highest.size < following.tolerance
-                 ? std::max<Scalar>(log(following.tolerance) / log(highest.size), 0.5)
-                 : Scalar(0.9));
-        following.head_start *= Scalar(plan_.all_or_nothing ? 0 : 1);
+            plan_.all_or_nothing ? Scalar(0) : Scalar(highest.from * std::min(share, Scalar(0.9)));
         longest_jump_ = block.longest_jump;
         for (std::size_t k = 0; k < block.tracks.size() && spectrum_.degree < degree; ++k) {
           keep(++spectrum_.degree, std::move(block.tracks[k]), following.tolerance);

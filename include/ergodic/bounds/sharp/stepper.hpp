@@ -11,6 +11,9 @@
 
 namespace ergodic::detail {
 
+/// Past this many states a block's products wait for memory.
+inline constexpr Index most_cached_states = 16'384;
+
 /// The operations in one product of a block of frequencies.
 template <Real Scalar>
 [[nodiscard]] double block_product_cost(const ChainData<Scalar>& chain) {
@@ -18,10 +21,10 @@ template <Real Scalar>
                              (4 * chain.rates().entries() + 20 * chain.states() + 200));
 }
 
-/// The same for the passes that set up a leap and judge it. On a large chain they wait for memory.
+/// The same for the passes that set up a leap and judge it.
 template <Real Scalar>
 [[nodiscard]] double leap_cost(const ChainData<Scalar>& chain) {
-  const Index waiting = chain.states() > 16'384 ? 3000 * chain.states() : 0;
+  const Index waiting = chain.states() > most_cached_states ? 3000 * chain.states() : 0;
   return 2 * block_product_cost(chain) + static_cast<double>(waiting);
 }
 

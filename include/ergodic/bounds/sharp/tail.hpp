@@ -156,7 +156,8 @@ template <Real Scalar>
   }
   best = range > 0 ? std::min(round_up(best, 1024), past_all) : past_all;
   // A model serves the levels near its own, so it is built again only if the answer is far off.
-  Scalar guess = best * sqrt(std::max<Scalar>(1 - log_prefactor_guess(exponent) / exponent, 0.1));
+  Scalar guess =
+      best * sqrt(std::max<Scalar>(1 - log_prefactor_guess(exponent) / exponent, Scalar(0.1)));
   for (int attempt = 0; attempt < 4 && range > 0; ++attempt) {
     std::vector<Flank<Scalar>> flanks;
     flanks.reserve(sides.size());  // The models borrow them.
@@ -179,7 +180,8 @@ template <Real Scalar>
       }
       return deviation < best ? Scalar(round_up(total, 4) - log_risk) : Scalar(-1);
     };
-    const Scalar accuracy = std::max<Scalar>(options.tolerance / 1000, 64 * epsilon<Scalar>());
+    const Scalar accuracy =
+        std::max<Scalar>(Scalar(options.tolerance / 1000), 64 * epsilon<Scalar>());
     const SearchRange<Scalar> deviations{std::min<Scalar>(guess, best) / 1024, guess, best};
     // The last factor steps clear of a lattice point that the search has closed in on.
     best = std::min<Scalar>(best, *least_passing(excess, deviations, accuracy) * (1 + accuracy));
