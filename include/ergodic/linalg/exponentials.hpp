@@ -9,16 +9,22 @@
 
 // Exponentials and logarithms of whole vectors. For `double` they run on the processor's vectors,
 // and docs/proofs/perron.md bounds their rounding; other scalars use their own functions.
-// Nothing checks the range: outside it a result can be any number, even of the wrong sign.
+// Eigen 3.4's own exponential does not reach 0, and uses wide vectors only under -march.
 namespace ergodic::detail {
 
 /// Whether the exponential has 1 taken off it, and the logarithm's argument 1 added.
 enum class Origin { zero, one };
 
-#if defined(__GNUC__)
-
 template <class Lanes>
 struct PackedExponentials {
+  static void exponential(double& x, double one) { x = one == 0 ? std::exp(x) : std::expm1(x); }
+};
+
+#if defined(__GNUC__)
+
+template <int bytes>
+struct PackedExponentials<VectorLanes<double, bytes>> {
+  using Lanes = VectorLanes<double, bytes>;
   using Pack = typename Lanes::Pack;
   using Bits [[gnu::vector_size(sizeof(Pack))]] = std::uint64_t;
 
@@ -27,9 +33,15 @@ struct PackedExponentials {
   static constexpr double rest_of_log_two = 0x1.a39ef35793c76p-33;
 
   /// e^x - one, from x = k log 2 + r and Taylor's series in r.
-  static void exponential(Pack& x, double one) {
-    // The sum is rounded to a whole number, and its last bits are k + 1023.
-    constexpr double rounder = 0x1.8p52 + 1023;
+  [[gnu::always_inline]] static void exponential(Pack& x, double one) {
+    // These give exactly 0 and infinity. A NaN passes both comparisons.
+    const Pack least = Pack{} - 1022 * log_two;
+    const Pack most = Pack{} + 710;
+    x = least > x ? least : x;
+    x = most < x ? most : x;
+    // The sum is rounded to a whole number, and its last bits are the exponent of 2^(k - 1). The
+    // result is doubled last, since 2^k alone can overflow.
+    constexpr double rounder = 0x1.8p52 + 1022;
     const Pack rounded = x * 0x1.71547652b82fep0 + rounder;
     const Pack k = rounded - rounder;
     const Pack r = (x - k * log_two) - k * rest_of_log_two;
@@ -38,8 +50,8 @@ struct PackedExponentials {
     const Pack tail = (1. / 6 + r * (1. / 24)) + s * (1. / 120 + r * (1. / 720)) +
                       t * ((1. / 5040 + r * (1. / 40320)) + s * (1. / 362880 + r * (1. / 3628800)) +
                            t * (1. / 39916800 + r * (1. / 479001600) + s * (1. / 6227020800)));
-    const Pack power = __builtin_bit_cast(Pack, __builtin_bit_cast(Bits, rounded) << 52U);
-    x = power * (r + s * (0.5 + r * tail)) + (power - one);
+    const Pack half = __builtin_bit_cast(Pack, __builtin_bit_cast(Bits, rounded) << 52U);
+    x = 2 * (half * (r + s * (0.5 + r * tail)) + (half - one / 2));
   }
 
   /// log(x + one), from x + one = 2^k (1 + f) and the series of 2 artanh(f / (2 + f)).
@@ -83,8 +95,8 @@ struct PackedExponentials {
 
 #endif
 
-/// y = e^x or e^x - 1, to 2 epsilon, for x from -700 to 0 and to 3 epsilon up to 700. NaN stays
-/// NaN. y may be x.
+/// y = e^x or e^x - 1, to 2 epsilon, for x from -700 to 0 and to 3 epsilon up to 700. A result
+/// under 3.2e-308 may become 0, and NaN stays NaN. y may be x.
 template <Real Scalar>
 void exponentials(Scalar* y, const Scalar* x, Index size, Origin origin) {
   using std::exp;
@@ -102,8 +114,8 @@ void exponentials(Scalar* y, const Scalar* x, Index size, Origin origin) {
   }
 }
 
-/// y = log(x) or log(1 + x), to 3 epsilon, where the logarithm is from -700 to 700. NaN stays NaN.
-/// y may be x.
+/// y = log(x) or log(1 + x), to 3 epsilon, where the logarithm is from -700 to 700. Outside that
+/// range a result can be any number, but NaN stays NaN. y may be x.
 template <Real Scalar>
 void logarithms(Scalar* y, const Scalar* x, Index size, Origin origin) {
   using std::log;

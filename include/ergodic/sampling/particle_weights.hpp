@@ -13,8 +13,7 @@
 #include <ergodic/core/concepts.hpp>
 #include <ergodic/core/errors.hpp>
 #include <ergodic/core/parallel.hpp>
-#include <ergodic/linalg/packs.hpp>
-#include <ergodic/sampling/exponentiate.hpp>
+#include <ergodic/linalg/exponentials.hpp>
 
 namespace ergodic::detail {
 
@@ -144,8 +143,8 @@ class ParticleWeights {
       for (std::size_t i = 0; i < count; i += 2 * Lanes::count) {
         Lanes::load(x, logs + i);
         Lanes::load(y, logs + i + Lanes::count);
-        exp_of_pack<Lanes>(x -= shift);
-        exp_of_pack<Lanes>(y -= shift);
+        PackedExponentials<Lanes>::exponential(x -= shift, 0);
+        PackedExponentials<Lanes>::exponential(y -= shift, 0);
         Lanes::store(scaled + i, x);
         Lanes::store(scaled + i + Lanes::count, y);
         sums += x + y;
