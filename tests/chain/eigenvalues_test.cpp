@@ -192,6 +192,13 @@ TEST_CASE("eigenvalues that crowd the edge of a disc agree with those of the who
   }
 }
 
+TEST_CASE("no eigenvalue on the crowded rim of a large dense chain is skipped") {
+  // The moduli are from LAPACK's dgeev. The next pair, at 0.0186236, is easily taken for the third.
+  const Eigen::VectorXd moduli =
+      values({0.0188565636476009, 0.0188565636476009, 0.0186916245601871});
+  check_gaps(Chain(random_dense(1000, false)), Eigen::VectorXd(1 - moduli.array()));
+}
+
 TEST_CASE("a queue with batches has its eigenvalues, and a defective chain is refused") {
   // Up by two or down by one. The gap is by bisection on the determinant, in 80 digits.
   Triplets moves;
