@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <boost/multiprecision/cpp_bin_float.hpp>
+#include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -252,6 +254,14 @@ TEST_CASE("the spectral gap follows the precision of float and long double") {
     check_in(matrix, 1e-2F);
     check_in(matrix, 3e-10L);
   }
+}
+
+TEST_CASE("a gap is still found where rounding leaves nothing of Green's operator") {
+  const int side = 200;
+  const double truth = (2 - 2 * std::cos(std::numbers::pi / side)) / 5;
+  const Enclosure gap = spectral_gap(Chain(Eigen::SparseMatrix<float>(grid(side).cast<float>())));
+  CHECK(gap.contains(static_cast<float>(truth)));
+  CHECK_THAT(gap.value, WithinRel(truth, 0.01));
 }
 
 TEST_CASE("the judge of gaps rejects enclosures that just miss") {

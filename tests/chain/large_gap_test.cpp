@@ -112,6 +112,23 @@ TEST_CASE("gaps of grids and lines are certified by elimination") {
   check_gap(spectral_gap(Chain(birth_death(100'000, .3, .3))), .6 * versine(pi / 100'000));
 }
 
+TEST_CASE("factors that fit only as symmetric ones are planned, and never made in full") {
+  using detail::EliminationPlan;
+  // A box of four dimensions. The law spans 1e330 along its length, so the flows underflow.
+  const Sparse edge = birth_death(12, .1, .1);
+  const ContinuousChain box(
+      side_by_side(birth_death(56, 1e-7, .1), side_by_side(edge, side_by_side(edge, edge))));
+  const detail::Operator<double>& rates = box.data().rates();
+  const detail::RootLaw<double> root(box.data());
+  const Index last = root.law().likeliest;
+  CHECK_FALSE(EliminationPlan(rates, last, detail::Search::thorough).affordable());
+
+  const EliminationPlan plan(rates, last, detail::Search::thorough, true);
+  REQUIRE(plan.affordable());
+  REQUIRE(plan.entries() > EliminationPlan::most_entries);
+  CHECK_FALSE(detail::Green<double>(plan, {rates, true}, root, box.data().monitor()).usable());
+}
+
 TEST_CASE("a chain too tangled to eliminate gets its lower end from the random start") {
   const double truth = (1 - std::tanh(1.0)) / 13;
   const Chain chain(ising_ring(13, .5));

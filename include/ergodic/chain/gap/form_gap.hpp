@@ -33,11 +33,9 @@ class FormGap {
   }
 
   [[nodiscard]] Enclosure<Scalar> find() {
-    if (!search_roughly()) {
-      search_laplacian();
-    }
-    if (!is_finished() && is_small(gap_.value, 16) && factors_.plan() != nullptr) {
-      search_green();
+    const bool left_early = !search_roughly() && !search_laplacian(true);
+    if (!is_finished() && may_try_green() && !search_green() && left_early) {
+      search_laplacian(false);
     }
     // The form and the variance are both linear in the law.
     const Scalar error = form_.root().law().relative_error;
@@ -53,6 +51,10 @@ class FormGap {
 
   [[nodiscard]] bool is_small(const Scalar& gap, int divisor) const {
     return !(gap * Scalar(divisor) > form_.norm());
+  }
+
+  [[nodiscard]] bool may_try_green() {
+    return is_small(gap_.value, 16) && factors_.plan() != nullptr;
   }
 
   void learn(const Enclosure<Scalar>& found) { gap_ = intersection(found, gap_); }
@@ -103,7 +105,8 @@ class FormGap {
         std::max(gap_.lower, factors_.certify(gap_.value - margin, margin).value_or(Scalar(0)));
   }
 
-  void search_laplacian() {
+  /// False if it has left the rest to Green's operator.
+  bool search_laplacian(bool may_leave) {
     const bool dense = form_.prefers_dense();
     const SymmetricMap<Scalar> map = dense ? factors_.dense().map() : form_.map();
     const Scalar error = dense ? form_.forming_error() : Scalar(0);
@@ -113,15 +116,15 @@ class FormGap {
     };
     bool gave_up = false;
     const bool converged =
-        search.converge([&] { return gave_up = prefers_green(search, map.work); });
+        search.converge([&] { return gave_up = may_leave && prefers_green(search, map.work); });
     learn_from(0, 0);
     is_accurate_ = converged && gap_.upper - gap_.value <= wanted_width() / 2;
-    if (gave_up || (!is_accurate_ && is_small(gap_.value, 16) && factors_.plan() != nullptr)) {
-      return;
+    if (gave_up || (may_leave && !is_accurate_ && may_try_green())) {
+      return false;
     }
     gap_.upper = std::min<Scalar>(gap_.upper, round_up<Scalar>(error - search.refined_floor(), 2));
     if (!goal_.certify) {
-      return;
+      return true;
     }
     // A random start takes about twice the steps of the estimate.
     const double budget = 3e7 + 2 * map.work * static_cast<double>(search.steps());
@@ -136,9 +139,12 @@ class FormGap {
     if (!is_narrow() && form_.size() > largest_made_dense) {
       learn_by_chance(gap_, [&] { learn_from(search.ceiling_by_chance(), goal_.miss_chance); });
     }
+    return true;
   }
 
-  void search_green() {
+  /// False if Green's operator is of no use: its factors do not fit, or their rounding is too
+  /// large.
+  bool search_green() {
     using std::sqrt;
     std::optional<Green<Scalar>> green;
     const auto factor = [&] {
@@ -149,7 +155,7 @@ class FormGap {
     };
     factor();
     if (!green->usable()) {
-      return;
+      return false;
     }
     EigenvalueGoal<Scalar> goal = goal_;
     goal.size_of = EigenvalueGoal<Scalar>().size_of;
@@ -166,7 +172,7 @@ class FormGap {
     learn_from(map.norm, 0);
     if (!goal_.certify) {
       gap_.lower = 0;
-      return;
+      return true;
     }
     if (4 * factors_.likely_error() < wanted_width()) {
       // Two sets of large factors are never held at once.
@@ -176,7 +182,7 @@ class FormGap {
       certify_value();
     }
     if (is_narrow() || gap_.value < tiniest<Scalar>()) {
-      return;
+      return true;
     }
     if (!green) {
       factor();
@@ -192,13 +198,14 @@ class FormGap {
       }
     }
     if (is_narrow()) {
-      return;
+      return true;
     }
     if (small) {
       certify_by_matrix(*green, goal);
     } else {
       learn_by_chance(gap_, [&] { learn_from(search.ceiling_by_chance(), goal.miss_chance); });
     }
+    return true;
   }
 
   void certify_by_matrix(const Green<Scalar>& green, const EigenvalueGoal<Scalar>& goal) {
