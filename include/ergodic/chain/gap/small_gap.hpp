@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <span>
 
 #include <ergodic/chain/data.hpp>
 #include <ergodic/linalg/eigenvalues/tridiagonal.hpp>
+#include <ergodic/linalg/elimination/front_elimination.hpp>
 
 // The spectral gap of a chain with a few states, with no allocation.
 namespace ergodic::detail {
@@ -32,11 +34,10 @@ class SmallGap {
     }
     work.symmetrize(chain, 1 / fastest);
     work.tridiagonalize();
+    const std::span<const TridiagonalRow<Scalar>> rows(work.rows_.data(), n);
     // The law's error, then that of the reflections (docs/proofs/gaps.md).
     const Scalar error = Scalar(n * n * (8 * n + 128)) * epsilon<Scalar>();
-    const auto gap = least_root<Scalar>(
-        n, 0, 1, width / 64, 0,
-        [&](const Scalar& x, const Scalar& unit) { return work.sums_at(x, unit); });
+    const auto gap = least_root<Scalar>(n, 0, 1, width / 64, 0, pivot_sums(rows));
     if (!gap || !(gap->width() + 2 * error <= width * gap->value / 2)) {
       return std::nullopt;
     }
@@ -45,52 +46,37 @@ class SmallGap {
   }
 
  private:
-  using Square = std::array<Scalar, most_states * most_states>;
+  using Square = std::array<Scalar, most_states*(most_states + 1)>;
   using Column = std::array<Scalar, most_states>;
 
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): written before it is read.
   explicit SmallGap(Index states) : n_(states) {}
 
-  [[nodiscard]] Scalar* row(Square& square, Index x) const { return square.data() + x * n_; }
+  [[nodiscard]] Scalar* row(Square& square, Index x) const { return square.data() + x * (n_ + 1); }
 
-  /// By elimination without subtraction, from the last state down; `FrontElimination` takes longer
-  /// to set up than this does to finish. False unless the law is positive and far from underflow.
-  bool find_law(const ChainData<Scalar>& chain, const Scalar& scale) {
-    std::fill_n(rates_.data(), n_ * n_, Scalar(0));
+  /// By elimination without subtraction. False unless the law is positive and far from underflow.
+  [[gnu::flatten]] bool find_law(const ChainData<Scalar>& chain, const Scalar& scale) {
+    std::fill_n(rates_.data(), n_ * (n_ + 1), Scalar(0));
     RowBuffer<Scalar> buffer;
     for (Index x = 0; x < n_; ++x) {
       scatter(chain.rates().row(x, buffer), scale, row(rates_, x));
     }
-    std::copy_n(rates_.data(), n_ * n_, matrix_.data());
+    std::copy_n(rates_.data(), n_ * (n_ + 1), matrix_.data());
+    Column pivots;
+    FrontElimination<Scalar>(matrix_.data(), n_, pivots.data(), {}, [](double /*flops*/) {
+    }).eliminate(n_);
     const Scalar least = epsilon<Scalar>();
-    for (Index k = n_ - 1; k > 0; --k) {
-      const Scalar* leaving = row(matrix_, k);
-      Scalar pivot(0);
-      for (Index y = 0; y < k; ++y) {
-        pivot += leaving[y];
+    total_ = law_[n_ - 1] = 1;
+    for (Index y = n_ - 2; y >= 0; --y) {
+      Scalar inflow(0);
+      for (Index x = n_ - 1; x > y; --x) {
+        inflow += law_[x] * row(matrix_, x)[y];
       }
-      if (!(pivot > least)) {
+      law_[y] = inflow * (1 / pivots[y]);
+      if (!(pivots[y] > least && law_[y] > least && law_[y] * least < 1)) {
         return false;
       }
-      const Scalar inverse = 1 / pivot;
-      for (Index x = k - 1; x >= 0; --x) {
-        Scalar* entries = row(matrix_, x);
-        const Scalar share = entries[k] *= inverse;
-        for (Index y = 0; y < k; ++y) {
-          entries[y] += share * leaving[y];
-        }
-      }
-    }
-    total_ = law_[0] = 1;
-    for (Index y = 1; y < n_; ++y) {
-      Scalar weight(0);
-      for (Index x = 0; x < y; ++x) {
-        weight += law_[x] * row(matrix_, x)[y];
-      }
-      if (!(weight > least && weight * least < 1)) {
-        return false;
-      }
-      total_ += law_[y] = weight;
+      total_ += law_[y];
     }
     return true;
   }
@@ -158,29 +144,6 @@ class SmallGap {
         entries[j] -= v[i] * image[j] + image[i] * v[j];
       }
     }
-  }
-
-  /// As `pivot_sums`. Each pivot is a ratio of leading minors, so that no division waits for the
-  /// one before. They are exact for entries that are off by a few roundings, unless a minor
-  /// underflows.
-  [[nodiscard]] std::optional<RootSums<Scalar>> sums_at(const Scalar& x, const Scalar& unit) const {
-    RootSums<Scalar> sums;
-    Scalar leading(1);
-    Scalar coupled(0);
-    Scalar removed(0);
-    for (Index k = 0; k < n_; ++k) {
-      const Scalar next = (-x - rows_[k].diagonal) * leading - coupled;
-      if (!(next > tiniest<Scalar>() / epsilon<Scalar>())) {
-        return std::nullopt;
-      }
-      const Scalar inverse = leading / next;
-      const Scalar square = rows_[k].coupling * rows_[k].coupling;
-      sums.add(inverse, removed, unit);
-      removed = square * inverse;
-      coupled = square * leading;
-      leading = next;
-    }
-    return sums;
   }
 
   Index n_;
