@@ -101,10 +101,10 @@ template <Real Scalar>
   const double worth = length_worth(chain.states());
   const double stepped = std::min(budget / price, std::sqrt(worth * budget / price));
   const double frequencies = stepped < 4 ? 0 : std::max(usual, 2 * std::min(stepped, 100.0));
-  // The period is about 8 / r, and the series serves until theta times the memory is about 1/2. It
-  // costs next to nothing, so steps must afford four times as many frequencies.
+  // The period is about 8 / r, and the series serves until theta times the memory is about 1/2.
+  // With factors it costs next to nothing, so steps must afford four times as many frequencies.
   const auto expanded = static_cast<double>(Scalar(0.65) / (r * memory));
-  const double rival = 4 * expanded;
+  const double rival = (solved_poisson(flank.average()).eliminated ? 4 : 1.5) * expanded;
   if (!(expanded > 3)) {
     return {frequencies};
   }
