@@ -133,7 +133,7 @@ template <Real Scalar>
 /// An upper bound on the logarithm of sqrt(sum q^2 / pi), for a law q.
 template <Real Scalar>
 [[nodiscard]] Scalar log_density_norm(const StationaryLaw<Scalar>& law, const Vector<Scalar>& q) {
-  std::vector<Wide<Scalar>> terms;
+  WideVector<Scalar> terms;
   for (Index x = 0; x < q.size(); ++x) {
     if (q[x] > 0) {
       if (law.weights[x] == Wide<Scalar>()) {

@@ -13,12 +13,12 @@ namespace ergodic::detail {
 /// The law of the first state that is averaged, with no entry lost to underflow. A chain that
 /// cannot list its rows keeps the law of X_0, whose density has the larger norms.
 template <Real Scalar>
-[[nodiscard]] std::vector<Wide<Scalar>> first_averaged_law(const ChainData<Scalar>& chain,
-                                                           const Vector<Scalar>& start) {
+[[nodiscard]] WideVector<Scalar> first_averaged_law(const ChainData<Scalar>& chain,
+                                                    const Vector<Scalar>& start) {
   if (chain.time() == Time::continuous || !chain.rates().lists_rows()) {
     return {start.data(), start.data() + start.size()};
   }
-  std::vector<Wide<Scalar>> law(chain.states());
+  WideVector<Scalar> law(chain.states());
   RowBuffer<Scalar> buffer;
   for (Index x = 0; x < chain.states(); ++x) {
     if (start[x] > 0) {
@@ -34,7 +34,7 @@ template <Real Scalar>
 /// The norms of law / pi, for a law that is 0 wherever pi is.
 template <Real Scalar>
 [[nodiscard]] StartDensity<Scalar> density_norms(const StationaryLaw<Scalar>& pi,
-                                                 const std::vector<Wide<Scalar>>& law) {
+                                                 const WideVector<Scalar>& law) {
   using std::abs;
   std::vector<Scalar> log_weights;
   std::vector<Scalar> log_ratios;

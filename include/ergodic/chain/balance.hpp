@@ -22,7 +22,7 @@ struct Balance {
   /// A bound on |weights(x) P(x, y) / (weights(y) P(y, x)) - 1| over the edges.
   Scalar defect{0};
   /// Not normalised; empty unless reversible.
-  std::vector<Wide<Scalar>> weights{};
+  WideVector<Scalar> weights{};
 };
 
 /// The rounding that a rate may carry, as one computed from an energy difference does.
@@ -88,7 +88,7 @@ template <Real Scalar>
   if (static_cast<Index>(tree.order.size()) < n) {
     return {};
   }
-  std::vector<Wide<Scalar>> weights(n, Scalar(1));
+  WideVector<Scalar> weights(n, Scalar(1));
   Vector<Scalar> plain = Vector<Scalar>::Ones(n);
   for (Index k = 1; k < n; ++k) {
     const int x = tree.order[k];

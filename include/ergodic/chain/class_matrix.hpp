@@ -60,11 +60,11 @@ class ClassMatrix {
   }
 
   /// The usual basis: the root of the class's stationary law. Empty if its rows are not known.
-  [[nodiscard]] std::vector<Wide<Scalar>> root_weights() const {
+  [[nodiscard]] WideVector<Scalar> root_weights() const {
     if (!inner_->rates().lists_rows()) {
       return {};
     }
-    std::vector<Wide<Scalar>> roots = stationary_law(*inner_).weights;
+    WideVector<Scalar> roots = stationary_law(*inner_).weights;
     for (Wide<Scalar>& weight : roots) {
       weight = sqrt(weight);
     }
@@ -72,8 +72,7 @@ class ClassMatrix {
   }
 
   /// The product with I - L / `divisor`, in a diagonal basis unless that is empty.
-  [[nodiscard]] Product<Scalar> step(const Scalar& divisor,
-                                     const std::vector<Wide<Scalar>>& basis) const {
+  [[nodiscard]] Product<Scalar> step(const Scalar& divisor, const WideVector<Scalar>& basis) const {
     const SharedOperator<Scalar> similar =
         basis.empty() ? nullptr : in_basis(inner_->rates(), basis);
     const Operator<Scalar>& rates = similar ? *similar : inner_->rates();
@@ -96,8 +95,8 @@ class ClassMatrix {
 
   /// The same with the eigenvalue 1 moved to 0, for a closed class in a basis near the usual one.
   [[nodiscard]] Product<Scalar> deflated_step(const Scalar& divisor,
-                                              const std::vector<Wide<Scalar>>& basis) const {
-    const std::vector<Wide<Scalar>>& law = stationary_law(*inner_).weights;
+                                              const WideVector<Scalar>& basis) const {
+    const WideVector<Scalar>& law = stationary_law(*inner_).weights;
     Vector<Scalar> left(size());
     Vector<Scalar> right(size());
     for (Index i = 0; i < size(); ++i) {
@@ -115,7 +114,7 @@ class ClassMatrix {
   /// roundings however small the shift is.
   [[nodiscard]] Product<Scalar> resolvent(End end, const Scalar& shift) const {
     using std::sqrt;
-    if (inner_->rates().dense() == nullptr && inner_->rates().sparse() == nullptr) {
+    if (!inner_->rates().stored()) {
       return {};
     }
     const SharedOperator<Scalar> cover = end == End::bottom ? two_sheets() : nullptr;
@@ -124,7 +123,7 @@ class ClassMatrix {
     if (!plan.affordable()) {
       return {};
     }
-    const std::vector<Wide<Scalar>> roots = root_weights();
+    const WideVector<Scalar> roots = root_weights();
     const Scalar small = sqrt(sqrt(tiniest<Scalar>()));
     const bool in_range = *std::min_element(roots.begin(), roots.end()) > small && shift > small;
     return in_range ? resolvent_in<Scalar>(plan, rates, roots, shift)
@@ -147,7 +146,7 @@ class ClassMatrix {
   template <class Number>
   [[nodiscard]] Product<Scalar> resolvent_in(const EliminationPlan& plan,
                                              const Operator<Scalar>& rates,
-                                             const std::vector<Wide<Scalar>>& wide_roots,
+                                             const WideVector<Scalar>& wide_roots,
                                              const Scalar& shift) const {
     const Index n = size();
     const Index sheets = rates.size() / n;

@@ -129,7 +129,7 @@ class ClassSpectrum {
         matrix_.inner().monitor());
   }
 
-  [[nodiscard]] std::vector<Mode<Scalar>> from_steps(const std::vector<Wide<Scalar>>& basis) const {
+  [[nodiscard]] std::vector<Mode<Scalar>> from_steps(const WideVector<Scalar>& basis) const {
     const Scalar scale = matrix_.scale();
     const auto mode = [&](const Complex& value) {
       return Mode<Scalar>::of(time_, (Scalar(1) - value) * scale,
@@ -161,7 +161,7 @@ class ClassSpectrum {
   }
 
   /// A basis close to this one, in which products round otherwise.
-  [[nodiscard]] static std::vector<Wide<Scalar>> shaken(std::vector<Wide<Scalar>> basis) {
+  [[nodiscard]] static WideVector<Scalar> shaken(WideVector<Scalar> basis) {
     RandomStream random(1);
     for (Wide<Scalar>& weight : basis) {
       weight *= Scalar(1 + random.uniform() / 8);
@@ -184,11 +184,11 @@ class ClassSpectrum {
   /// queue with batches. Where that shows, the equilibrated basis is tried.
   void add_from_steps() {
     using std::sqrt;
-    const std::vector<Wide<Scalar>> roots = matrix_.root_weights();
+    const WideVector<Scalar> roots = matrix_.root_weights();
     modes_ = from_steps(roots);
     Scalar moved = may_be_sensitive() ? difference(modes_, from_steps(shaken(roots))) : Scalar(0);
     if (moved > 100 * eigenvalue_tolerance<Scalar>()) {
-      const std::vector<Wide<Scalar>> basis =
+      const WideVector<Scalar> basis =
           equilibrated(matrix_.inner().rates(), roots, matrix_.inner().monitor());
       const std::vector<Mode<Scalar>> other = from_steps(basis);
       if (const Scalar less = difference(other, from_steps(shaken(basis))); less < moved) {
@@ -215,7 +215,7 @@ class ClassSpectrum {
     }
     const Scalar divisor = halved ? Scalar(2 * scale) : Scalar(1);
     const Scalar error = eigenvalue_tolerance<Scalar>() * divisor;
-    const auto find = [&](const std::vector<Wide<Scalar>>& basis) {
+    const auto find = [&](const WideVector<Scalar>& basis) {
       std::vector<Mode<Scalar>> modes;
       for (const Complex& value :
            largest_by_filter<Scalar>(matrix_.deflated_step(divisor, basis), rates.size(),
@@ -225,7 +225,7 @@ class ClassSpectrum {
       keep_slowest(modes, count_ - 1);
       return modes;
     };
-    const std::vector<Wide<Scalar>> roots = matrix_.root_weights();
+    const WideVector<Scalar> roots = matrix_.root_weights();
     modes_ = find(roots);
     if (modes_.empty() || (may_be_sensitive() && difference(modes_, find(shaken(roots))) >
                                                      100 * eigenvalue_tolerance<Scalar>())) {

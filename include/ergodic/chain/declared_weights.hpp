@@ -35,7 +35,7 @@ void check_stationary(const Operator<Scalar>& rates, const Vector<Scalar>& exit,
   // The inflow of each state over its own weight.
   Vector<Scalar> inflow = Vector<Scalar>::Zero(logs.size());
   if (rates.lists_rows()) {
-    std::vector<Wide<Scalar>> weights(logs.size());
+    WideVector<Scalar> weights(logs.size());
     std::transform(logs.data(), logs.data() + logs.size(), weights.begin(),
                    &Wide<Scalar>::from_log);
     for_each_entry(rates, [&](Index x, Index y, const Scalar& rate) {

@@ -58,7 +58,7 @@ class Green {
       return;
     }
     wide_.emplace(plan, rates.matrix, sums, EliminationOptions{}, monitor);
-    const std::vector<Wide<Scalar>>& pivots = wide_->pivots();
+    const WideVector<Scalar>& pivots = wide_->pivots();
     work_ *= 10;
     const bool connected = std::count(pivots.begin(), pivots.end(), Wide<Scalar>()) == 1;
     error_ += connected && measure(rates.reversible)
@@ -134,8 +134,7 @@ class Green {
       backwards ? flows_->solve_transposed(times) : flows_->solve(times);
       return is_finite<Scalar>(times.sum()) ? times.maxCoeff() : infinity<Scalar>();
     }
-    std::vector<Wide<Scalar>> times =
-        backwards ? law.weights : std::vector<Wide<Scalar>>(size_, Scalar(1));
+    WideVector<Scalar> times = backwards ? law.weights : WideVector<Scalar>(size_, Scalar(1));
     backwards ? wide_->solve_transposed(times) : wide_->solve(times);
     for (Index x = 0; x < size_ && backwards; ++x) {
       times[x] /= law.weights[x];
@@ -151,7 +150,7 @@ class Green {
       v = v.cwiseProduct(root_.values()) * Scalar(1 / norm_.narrow());
       return;
     }
-    std::vector<Wide<Scalar>> f(size_);
+    WideVector<Scalar> f(size_);
     for (Index x = 0; x < size_; ++x) {
       f[x] = transposed ? root_.wide(x) * v[x] : Wide<Scalar>(v[x]) / root_.wide(x);
     }

@@ -29,7 +29,7 @@ template <Real Scalar>
     fail("metropolis: all the log weights are minus infinity; one at least must be finite");
   }
   // Each weight is rounded once, so detailed balance holds to rounding however large the logs are.
-  std::vector<Wide<Scalar>> weights(n);
+  WideVector<Scalar> weights(n);
   for (Index x = 0; x < n; ++x) {
     weights[x] = Wide<Scalar>::from_log(log_weights[x] - top);
   }
@@ -48,7 +48,7 @@ template <Real Scalar>
     }
     return accepted;
   };
-  std::shared_ptr<const Operator<Scalar>> rates = map_entries(proposal.rates(), accept);
+  SharedOperator<Scalar> rates = map_entries(proposal.rates(), accept);
   return std::make_shared<const ChainData<Scalar>>(proposal.time(), std::move(rates),
                                                    std::move(stay), proposal.monitor());
 }

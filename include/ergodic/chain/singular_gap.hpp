@@ -15,7 +15,7 @@ template <Real Scalar>
     const ConjugateRates<Scalar>& rates, const EigenvalueGoal<Scalar>& goal) {
   const ChainData<Scalar>& chain = rates.chain();
   SharedOperator<Scalar> copy;
-  if (chain.rates().dense() == nullptr && chain.rates().sparse() == nullptr) {
+  if (!chain.rates().stored()) {
     if (!has_readable_rows(chain.rates()) || chain.rates().entries() > most_stored_entries) {
       return std::nullopt;
     }

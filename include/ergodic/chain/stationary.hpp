@@ -17,7 +17,7 @@ namespace detail {
 template <Real Scalar>
 struct StationaryLaw {
   /// The law, with no entry lost to underflow; zero on transient states.
-  std::vector<Wide<Scalar>> weights;
+  WideVector<Scalar> weights;
   Vector<Scalar> probabilities;
   /// Each true probability is within a factor 1 + relative_error of its weight.
   Scalar relative_error;
@@ -27,7 +27,7 @@ struct StationaryLaw {
 };
 
 template <Real Scalar>
-[[nodiscard]] StationaryLaw<Scalar> normalized_law(std::vector<Wide<Scalar>> weights,
+[[nodiscard]] StationaryLaw<Scalar> normalized_law(WideVector<Scalar> weights,
                                                    const Scalar& relative_error) {
   const auto n = static_cast<Index>(weights.size());
   const Index likeliest = std::max_element(weights.begin(), weights.end()) - weights.begin();
@@ -45,8 +45,8 @@ template <Real Scalar>
 /// misplaces a flow of at most the tiniest scalar, and each cut carries at least the flow through
 /// some pivot.
 template <Real Scalar>
-[[nodiscard]] std::vector<Wide<Scalar>> law_within_range(const ChainData<Scalar>& chain,
-                                                         const EliminationPlan& plan) {
+[[nodiscard]] WideVector<Scalar> law_within_range(const ChainData<Scalar>& chain,
+                                                  const EliminationPlan& plan) {
   Elimination<Scalar> factors(plan, chain.rates(), std::vector<Scalar>(chain.states()), {},
                               chain.monitor());
   const std::vector<Scalar> law = factors.left_null_vector();
@@ -63,12 +63,12 @@ template <Real Scalar>
 }
 
 template <Real Scalar>
-[[nodiscard]] std::vector<Wide<Scalar>> law_by_elimination(const ChainData<Scalar>& chain) {
+[[nodiscard]] WideVector<Scalar> law_by_elimination(const ChainData<Scalar>& chain) {
   const EliminationPlan plan(chain.rates(), -1, Search::thorough);
   if (!plan.affordable()) {
     return {};
   }
-  std::vector<Wide<Scalar>> law = law_within_range(chain, plan);
+  WideVector<Scalar> law = law_within_range(chain, plan);
   if (!law.empty()) {
     return law;
   }
@@ -87,7 +87,7 @@ template <Real Scalar>
     // a probability is a ratio of sums of products of n - 1 rates.
     return normalized_law<Scalar>(edges.weights, expm1(Scalar(n) * edges.defect));
   }
-  std::vector<Wide<Scalar>> weights;
+  WideVector<Scalar> weights;
   if (const Vector<Scalar>& logs = chain.declared_log_weights(); logs.size() > 0) {
     const Scalar top = logs.maxCoeff();
     for (Index x = 0; x < n; ++x) {
@@ -125,7 +125,7 @@ template <Real Scalar>
       return irreducible_law(chain);
     }
     const StationaryLaw<Scalar>& inner = stationary_law(part.chain);
-    std::vector<Wide<Scalar>> weights(chain.states());
+    WideVector<Scalar> weights(chain.states());
     for (std::size_t i = 0; i < part.states.size(); ++i) {
       weights[part.states[i]] = inner.weights[i];
     }
@@ -165,7 +165,7 @@ template <Real Scalar, Time time>
 /// The logarithm of the stationary law, however far it spans.
 template <Real Scalar, Time time>
 [[nodiscard]] Vector<Scalar> log_stationary(const BasicChain<Scalar, time>& chain) {
-  const std::vector<detail::Wide<Scalar>>& weights = detail::stationary_law(chain.data()).weights;
+  const detail::WideVector<Scalar>& weights = detail::stationary_law(chain.data()).weights;
   Vector<Scalar> logs(chain.states());
   for (Index x = 0; x < logs.size(); ++x) {
     logs[x] = log(weights[x]);

@@ -59,7 +59,7 @@ template <Real Scalar>
     return chain;
   }
   require_rows(chain->rates(), "time_reversal");
-  const std::vector<Wide<Scalar>>& weights = stationary_law(*chain).weights;
+  const WideVector<Scalar>& weights = stationary_law(*chain).weights;
   const auto reverse = [&](Index x, Index y, const Scalar& rate) {
     return (weights[x] / weights[y] * rate).narrow();
   };

@@ -25,8 +25,7 @@ template <Real Scalar>
 
 /// The operator of `product(x, y, transposed)`, each entry of which sums at most `terms` terms.
 template <Real Scalar, class Product>
-[[nodiscard]] std::shared_ptr<const Operator<Scalar>> operator_of(Index size, Index terms,
-                                                                  const Product& product) {
+[[nodiscard]] SharedOperator<Scalar> operator_of(Index size, Index terms, const Product& product) {
   const auto routine = [&](bool transposed) -> typename Products<Scalar>::Routine {
     return [=](const Vector<Scalar>& x, Vector<Scalar>& y) { product(x, y, transposed); };
   };

@@ -74,8 +74,7 @@ class MeanIntervals {
   }
 
   /// The observed rates, with faint moves to and from one state to make them irreducible.
-  [[nodiscard]] static std::shared_ptr<const Operator<Scalar>> connected_rates(
-      const RateBoxes& boxes) {
+  [[nodiscard]] static SharedOperator<Scalar> connected_rates(const RateBoxes& boxes) {
     const Index n = boxes.states();
     const Vector<double>& exposures = boxes.exposures;
     const Index hub = std::max_element(exposures.data(), exposures.data() + n) - exposures.data();

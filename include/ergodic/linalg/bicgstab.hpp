@@ -22,14 +22,12 @@ struct ProductBudget {
 template <Real Scalar>
 class Bicgstab {
  public:
-  using Product = detail::Product<Scalar>;
-
   struct Solution {
     Vector<Scalar> x;
     Scalar residual;  ///< The largest entry of |b - A x|, as computed.
   };
 
-  Bicgstab(Product product, ProductBudget& budget)
+  Bicgstab(Product<Scalar> product, ProductBudget& budget)
       : product_(std::move(product)), budget_(budget) {}
 
   /// The best x found on the way to a residual of `tolerance`.
@@ -129,7 +127,7 @@ class Bicgstab {
     }
   }
 
-  Product product_;
+  Product<Scalar> product_;
   ProductBudget& budget_;
   RandomStream random_{0};
   Scalar first_residual_{1};

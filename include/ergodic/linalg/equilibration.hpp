@@ -13,8 +13,8 @@ namespace ergodic::detail {
 
 /// The matrix with the entries basis(x) a(x, y) / basis(y).
 template <Real Scalar>
-[[nodiscard]] std::shared_ptr<const Operator<Scalar>> in_basis(
-    const Operator<Scalar>& matrix, const std::vector<Wide<Scalar>>& basis) {
+[[nodiscard]] SharedOperator<Scalar> in_basis(const Operator<Scalar>& matrix,
+                                              const WideVector<Scalar>& basis) {
   return map_entries(matrix, [&](Index x, Index y, const Scalar& entry) {
     return (basis[x] / basis[y] * entry).narrow();
   });
@@ -25,14 +25,13 @@ template <Real Scalar>
 /// convex in the logarithms and has a Laplacian as its Hessian, so Newton's method finds it in a
 /// few eliminations. Where they do not fit, the basis stays as it is.
 template <Real Scalar>
-[[nodiscard]] std::vector<Wide<Scalar>> equilibrated(const Operator<Scalar>& matrix,
-                                                     std::vector<Wide<Scalar>> basis,
-                                                     const Monitor& monitor) {
+[[nodiscard]] WideVector<Scalar> equilibrated(const Operator<Scalar>& matrix,
+                                              WideVector<Scalar> basis, const Monitor& monitor) {
   using std::abs;
   constexpr int most_steps = 20;
   const Index n = matrix.size();
   for (int step = 0; step < most_steps; ++step) {
-    const std::shared_ptr<const Operator<Scalar>> similar = in_basis(matrix, basis);
+    const SharedOperator<Scalar> similar = in_basis(matrix, basis);
     const SparseOperator<Scalar> hessian(sparse_from_entries<Scalar>(n, n, [&](auto add) {
       for_each_entry(*similar, [&](Index x, Index y, const Scalar& entry) {
         add(x, y, entry);

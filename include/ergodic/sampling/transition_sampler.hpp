@@ -25,8 +25,7 @@ class TransitionSampler {
   explicit TransitionSampler(const ChainData<Scalar>& chain) : chain_(chain) {
     const Index n = chain.states();
     const Operator<Scalar>& rates = chain.rates();
-    if ((rates.dense() == nullptr && rates.sparse() == nullptr) ||
-        n > Index{1} << SparseStep::state_bits) {
+    if (!rates.stored() || n > Index{1} << SparseStep::state_bits) {
       return;
     }
     Index moves = 0;

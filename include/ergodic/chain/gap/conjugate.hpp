@@ -68,7 +68,7 @@ class RootLaw {
   const StationaryLaw<Scalar>& law_;
   Vector<Scalar> values_;
   Vector<Scalar> inverses_;
-  std::vector<Wide<Scalar>> wide_;
+  WideVector<Scalar> wide_;
   bool in_range_ = false;
 };
 

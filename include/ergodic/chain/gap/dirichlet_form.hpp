@@ -131,7 +131,7 @@ class DirichletForm {
   /// J as a stored chain, or null if it would take too much memory.
   [[nodiscard]] const ChainData<Scalar>* stored() const {
     const Operator<Scalar>& rates = chain().rates();
-    if (is_own_chain() && (rates.dense() != nullptr || rates.sparse() != nullptr)) {
+    if (is_own_chain() && rates.stored()) {
       return &chain();
     }
     if (!stored_ && can_be_stored()) {

@@ -16,9 +16,8 @@ namespace ergodic::detail {
 /// Solves A x = b to a residual of `tolerance`. Most of Newton's systems need only a few products,
 /// and GMRES, in the form of Walker and Zhou, wastes none. BiCGSTAB goes on in bounded memory.
 template <Real Scalar>
-[[nodiscard]] Vector<Scalar> solve_roughly(const typename Bicgstab<Scalar>::Product& product,
-                                           const Vector<Scalar>& b, const Scalar& tolerance,
-                                           ProductBudget& budget) {
+[[nodiscard]] Vector<Scalar> solve_roughly(const Product<Scalar>& product, const Vector<Scalar>& b,
+                                           const Scalar& tolerance, ProductBudget& budget) {
   constexpr Index most_numbers = Index{1} << 23U;
   const Index n = b.size();
   const auto depth = static_cast<std::size_t>(std::min<Index>(most_numbers / n, 16));
