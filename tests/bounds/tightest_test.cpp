@@ -1,5 +1,6 @@
 #include <cmath>
 #include <cstdint>
+#include <initializer_list>
 
 #include <ergodic/bounds/tightest.hpp>
 
@@ -63,6 +64,41 @@ TEST_CASE("Tightest lies between the exact tail and Perron's bound") {
     CHECK(found <= tail(Perron(average), question));
     CHECK(found * (1 + 1e-11) >=
           exact_tail(P, f, Eigen::VectorXd::Unit(P.rows(), 0), length, level, Side::lower));
+  }
+}
+
+TEST_CASE("The rate that lets Tightest skip Perron is under the root at every tilt") {
+  // Independent tosses of a coin, whose least rate is minus a relative entropy.
+  const TimeAverage average(Chain(rows({{.7, .3}, {.7, .3}})), values({0, 1}), 0);
+  const double least = -0.5 * std::log(0.5 / 0.3) - 0.5 * std::log(0.5 / 0.7);
+  const double best_tilt = std::log(0.7 / 0.3);
+  const auto rate_from = [&](std::initializer_list<double> shares) {
+    detail::Flank<double> flank(average.data(), 1, 0.5);
+    for (const double share : shares) {
+      flank.at(share * best_tilt, 100);
+    }
+    return flank.least_rate();
+  };
+  CHECK(rate_from({0.2, 3}) <= least);
+  CHECK(rate_from({0.1, 1.7, 4}) <= least);
+  CHECK(rate_from({0.3, 0.6}) <= least);
+  CHECK(rate_from({0.9, 1.05, 1.2}) <= least);
+  CHECK(rate_from({0.9, 1.05, 1.2}) > 1.05 * least);
+}
+
+TEST_CASE("Tightest's lengths and half-widths are never above Perron's") {
+  for (int seed = 0; seed < cases(12); ++seed) {
+    RandomStream random(67, seed);
+    const Index states = 2 + below(random, 5);
+    const Eigen::VectorXd f =
+        Eigen::VectorXd::NullaryExpr(states, [&] { return random.uniform(); });
+    const TimeAverage average(Chain{random_dense(states, seed % 2 == 0, seed)}, f, 0);
+    const Tightest bound(average, {.effort = seed % 3 == 0 ? 1.0 : 0.0});
+    const SampleSizeOptions<> question{.deviation = 0.01, .risk = 0.01};
+    const HalfWidthOptions<> run{.length = 10'000, .risk = 0.01, .side = Side::upper};
+    CAPTURE(seed);
+    CHECK(sample_size(bound, question) <= sample_size(bound.perron(), question));
+    CHECK(half_width(bound, run) <= half_width(bound.perron(), run));
   }
 }
 

@@ -67,7 +67,7 @@ class Tightest {
   }
 
   /// `least_length` with its source. Perron's bound falls with the length, so one value of it tells
-  /// whether it is worth a search.
+  /// whether it is worth a search. Often the roots that `Sharp` has found prove that it is not.
   [[nodiscard]] Attributed<Length<Scalar, time>> best_length(const Event<Scalar>& event,
                                                              const Scalar& log_risk) const {
     const detail::LengthEnds<Scalar> ends = sharp_.search(event, log_risk);
@@ -87,8 +87,7 @@ class Tightest {
   [[nodiscard]] Attributed<Scalar> best_deviation(const Length<Scalar, time>& length, Side side,
                                                   const Scalar& log_risk) const {
     const Scalar width = sharp_.least_deviation(length, side, log_risk);
-    const Scalar narrower = width * Scalar(0.999);
-    if (!(detail::log_event(perron_, length, {narrower, false, side}) <= log_risk)) {
+    if (!(detail::log_event(perron_, length, {width, false, side}) <= log_risk)) {
       return {width, sharp_.name()};
     }
     return better(width, detail::least_deviation(perron_, length, side, log_risk));

@@ -14,6 +14,7 @@
 #include <ergodic/bounds/sharp/lattice.hpp>
 #include <ergodic/bounds/sharp/reached.hpp>
 #include <ergodic/core/search.hpp>
+#include <ergodic/linalg/perron/collatz_wielandt.hpp>
 
 namespace ergodic::detail {
 
@@ -23,7 +24,8 @@ struct TiltPoint {
   Scalar r;
   Scalar log_rate;
   Scalar log_scale;
-  Scalar log_height;  ///< The range of log h.
+  Scalar log_height;                        ///< The range of log h.
+  Scalar least_root = -infinity<Scalar>();  ///< Not above the least rate that any h could prove.
 
   /// The logarithm of that bound times exp(-r shift), rounded up.
   [[nodiscard]] Scalar log_moment(const Scalar& length, const Scalar& shift = Scalar(0)) const {
@@ -112,16 +114,29 @@ class Flank {
     return floored_ || !structure(*part_->chain).irreducible();
   }
 
-  /// About the least rate of any tilt, if those so far lie on both sides of it; else minus
-  /// infinity.
+  /// Not above the root at any tilt; minus infinity unless the tilts so far lie on both sides of
+  /// the least. The root is convex in r and 0 at 0. So the least is between two tilts whose roots
+  /// are not under a third's, and there the root is above the chord from the other side.
   [[nodiscard]] Scalar least_rate() const {
     const TiltPoint<Scalar>* best = &points_.front();
-    Scalar greatest = 0;
     for (const TiltPoint<Scalar>& point : points_) {
       best = point.log_rate < best->log_rate ? &point : best;
-      greatest = std::max(greatest, point.r);
     }
-    return best->r < greatest && !depends_on_length() ? best->log_rate : -infinity<Scalar>();
+    TiltPoint<Scalar> below{0, 0, 0, 0};
+    TiltPoint<Scalar> above{infinity<Scalar>(), 0, 0, 0};
+    for (const TiltPoint<Scalar>& point : points_) {
+      if (point.least_root > best->log_rate && point.r > below.r && point.r < above.r) {
+        (point.r < best->r ? below : above) = point;
+      }
+    }
+    const Scalar& root = best->least_root;
+    if (!is_finite(above.r) || !is_finite(root)) {
+      return -infinity<Scalar>();
+    }
+    const Scalar ratio = (above.r - best->r) / (best->r - below.r);
+    const Scalar dip =
+        std::max<Scalar>((below.log_rate - root) * ratio, (above.log_rate - root) / ratio);
+    return sum_down<Scalar>(root, -round_up(dip, 8));
   }
 
   /// The tilt r for runs of about `length`.
@@ -241,12 +256,29 @@ class Flank {
     return ends;
   }
 
+  /// No vector grows faster than the root in every entry (Collatz and Wielandt).
+  [[nodiscard]] Scalar least_root(const Scalar& r, const Supersolution<Scalar>& solution) const {
+    const Subchain<Scalar>& live = reached_classes(*average_)->live();
+    Vector<Scalar> potential = excess_;
+    Vector<Scalar> logs = live.part_of(solution.log_vector);
+    for (Index x = 0; x < logs.size(); ++x) {
+      potential[x] *= r;
+      logs[x] += discrete() ? potential[x] : Scalar(0);
+    }
+    const Scalar greatest = logs.maxCoeff();
+    for (Scalar& entry : logs) {
+      entry -= greatest;
+    }
+    return sum_down<Scalar>(LocalGrowth<Scalar>(live.matrix(), potential, logs).lower(),
+                            -2 * r * snap_);
+  }
+
   TiltPoint<Scalar> remember(const Scalar& r, const Supersolution<Scalar>& solution) {
     const std::pair<Scalar, Scalar> ends = log_heights(solution);
     points_.push_back(
         {r, sum_up<Scalar>(solution.log_rate, round_up<Scalar>(r * snap_)),
          sum_up<Scalar>(log_start_average(*average_, solution.log_vector), -ends.first),
-         ends.second - ends.first});
+         ends.second - ends.first, least_root(r, solution)});
     return points_.back();
   }
 

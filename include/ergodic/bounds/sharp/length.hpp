@@ -47,11 +47,12 @@ class LengthSearch {
   /// The length; infinite if Chernoff's bound never gets within the risk.
   [[nodiscard]] const Scalar& enough() const { return enough_; }
 
-  /// Whether that is clearly less than any bound from the generating function alone could give.
+  /// Whether one side alone is certainly above the risk there under every bound of the form
+  /// c exp(length rate), with c >= 1 and a rate not under the root at some tilt.
   [[nodiscard]] bool beats_chernoff() const {
     return is_finite(enough_) &&
            std::any_of(flanks_.begin(), flanks_.end(), [&](const Flank<Scalar>& flank) {
-             return Scalar(1.2) * enough_ * flank.least_rate() > log_risk_;
+             return round_down<Scalar>(enough_ * flank.least_rate(), 4) > log_risk_;
            });
   }
 
