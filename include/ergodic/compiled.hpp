@@ -9,6 +9,7 @@
 /// \cond
 // The templates that take longest to compile, for `double`. `ergodic.hpp` includes this file where
 // ERGODIC_COMPILED is defined, and the program then takes them from compiled.cpp.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is keywords.
 #define ERGODIC_COSTLY_TEMPLATES(TEMPLATE)                                                     \
   TEMPLATE const Structure& structure(const ChainData<double>&);                               \
   TEMPLATE const Balance<double>& balance(const ChainData<double>&);                           \
@@ -41,6 +42,7 @@
   TEMPLATE double sharp_half_width(const AverageData<double>&, const double&,                  \
                                    const std::vector<Reaching<double>>&, const double&,        \
                                    const SharpOptions&);
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace ergodic::detail {
 ERGODIC_COSTLY_TEMPLATES(extern template)
