@@ -5,6 +5,11 @@
 
 #include "support/gaps.hpp"
 
+namespace ergodic::test::small_gap_test {
+
+// Volatile, since the compiler takes it that malloc changes no variable.
+thread_local volatile long allocations = 0;
+
 // Eigen calls malloc itself, so replacing operator new would not see it. A sanitizer brings a
 // malloc of its own, which must stay.
 #if defined(__has_feature)
@@ -14,11 +19,7 @@
 #endif
 #if defined(__GLIBC__) && !defined(ERGODIC_SANITIZED_MALLOC) && !defined(__SANITIZE_ADDRESS__) && \
     !defined(__SANITIZE_THREAD__)
-
-namespace ergodic::test::small_gap_test {
-
-// Volatile, since the compiler takes it that malloc changes no variable.
-thread_local volatile long allocations = 0;
+constexpr bool counts_allocations = true;
 
 // NOLINTBEGIN: these names are glibc's.
 extern "C" {
@@ -36,6 +37,9 @@ void* calloc(std::size_t count, std::size_t size) noexcept {
 }
 }
 // NOLINTEND
+#else
+constexpr bool counts_allocations = false;
+#endif
 
 template <class AnyChain>
 long allocations_of_gap(const AnyChain& chain) {
@@ -56,10 +60,8 @@ TEST_CASE("the gap of a chain of up to 16 states allocates nothing") {
       CHECK(allocations_of_gap(Chain(sparse(matrix))) == 0);
       CHECK(allocations_of_gap(ContinuousChain(as_generator(matrix))) == 0);
     }
-    CHECK(allocations_of_gap(Chain(random_dense(17, reversible))) > 0);
+    CHECK((allocations_of_gap(Chain(random_dense(17, reversible))) > 0) == counts_allocations);
   }
 }
 
 }  // namespace ergodic::test::small_gap_test
-
-#endif
