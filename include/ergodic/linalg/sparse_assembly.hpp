@@ -92,6 +92,10 @@ template <Real Scalar, class List>
     starts[i + 1] = starts[i] + size;
   }
   matrix.resizeNonZeros(starts[rows]);
+  // Where many entries were repeats, as in a product, their room is worth a copy to get back.
+  if (4 * matrix.nonZeros() < 3 * matrix.data().allocatedSize()) {
+    matrix.data().squeeze();
+  }
   return matrix;
 }
 
