@@ -29,7 +29,14 @@ void compare_with_reading(const std::string& name, const AnyMatrix& P) {
         rates.apply(x, y);
         return y[0] / chain.data().exit()[0];
       },
-      [&] { return bytes.sum() / static_cast<double>(words); });
+      [&] {
+        // Several streams at once draw more from memory than one does.
+        const auto part = [&](Index k) { return bytes.segment(k * (words / 8), words / 8); };
+        return (((part(0) + part(1)) + (part(2) + part(3))) +
+                ((part(4) + part(5)) + (part(6) + part(7))))
+                   .mean() /
+               8;
+      });
 }
 
 }  // namespace
