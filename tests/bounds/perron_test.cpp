@@ -113,7 +113,8 @@ void check_above(const TimeAverage<double, time>& average,
 
 TEST_CASE("No form of Perron or Chernoff falls under the exact tail") {
   int informative = 0;
-  for (int k = 0; k < cases(120); ++k) {
+  for (int turn = -1; turn < cases(120); ++turn) {
+    const int k = turn < 0 ? 8684 : turn;  // In that case the bound is flat in the tilt.
     RandomStream random(11, k);
     const int n = 2 + below(random, 4);
     Eigen::MatrixXd matrix = k % 4 == 0 ? nasty_chain(random, 5) : random_dense(n, k % 2 == 0, k);

@@ -48,12 +48,13 @@ class GeneratingBounds {
       return std::min<Scalar>(sum_up(point.log_prefactor, exponent),
                               found + shift + 4 * epsilon<Scalar>() * (abs(found) + abs(shift)));
     };
-    if (cost(length) < most_work_searched) {
-      return grid_.minimize(span, level, sign, objective).log_bound;
-    }
-    // Where each tilt is costly, the eigenvector form's own is near enough to the best.
     const TiltedBound<Scalar> rough =
         TiltCurve<Scalar>(average_, Scalar(sign), level).log_chernoff(length);
+    if (cost(length) < most_work_searched) {
+      // On a flat objective the two searches can end at different tilts.
+      return std::min(rough.log_bound, grid_.minimize(span, level, sign, objective).log_bound);
+    }
+    // Where each tilt is costly, the eigenvector form's own is near enough to the best.
     return rough.r > 0 ? objective(rough.r, {Scalar(0)}, rough.log_bound) : Scalar(0);
   }
 
