@@ -23,8 +23,8 @@ namespace ergodic::detail {
 
 /// The off-diagonal part of the square of rates + diag(stay).
 template <Real Scalar>
-[[nodiscard]] std::shared_ptr<const Operator<Scalar>> two_steps(const Operator<Scalar>& rates,
-                                                                const Vector<Scalar>& stay) {
+[[nodiscard]] SharedOperator<Scalar> two_steps(const Operator<Scalar>& rates,
+                                               const Vector<Scalar>& stay) {
   const SparseRows<Scalar> steps = with_diagonal(rates, stay);
   return std::make_shared<SparseOperator<Scalar>>(
       sparse_from_entries<Scalar>(steps.rows(), steps.rows(), [&](auto add) {
@@ -135,7 +135,7 @@ class Leaps {
   }
 
   const ChainData<Scalar>& chain_;
-  std::shared_ptr<const Operator<Scalar>> squared_;
+  SharedOperator<Scalar> squared_;
   std::optional<EliminationPlan> plan_;
 };
 

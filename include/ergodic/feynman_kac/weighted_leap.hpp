@@ -18,7 +18,7 @@ namespace ergodic::detail {
 
 template <Real Scalar>
 struct KilledChain {
-  std::shared_ptr<const Operator<Scalar>> rates;
+  SharedOperator<Scalar> rates;
   Vector<Scalar> killing;
   Scalar top;
 };
